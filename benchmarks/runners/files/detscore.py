@@ -1,0 +1,16 @@
+"""detscore, with all its input checks on."""
+
+from benchmarks.job import Figures, Job
+from detscore import evaluate
+
+
+def run(job: Job) -> Figures:
+    result = evaluate(
+        job.truth,
+        job.predictions,
+        task=job.task,
+        protocol=job.protocol,
+        max_dets=job.max_dets,
+        threads=job.threads,
+    )
+    return dict(result.metrics)

@@ -1,0 +1,19 @@
+"""ultrafast-pycocotools. Given paths, it keeps the records in native columns."""
+
+from ultrafast_pycocotools import COCO, COCOeval
+
+from benchmarks.job import Figures, Job
+
+
+def run(job: Job) -> Figures:
+    truth = COCO(job.truth)
+    predictions = truth.loadRes(job.predictions)
+    evaluator = COCOeval(truth, predictions, job.task, lvis_style=job.protocol == "lvis")
+    evaluator.params.maxDets = job.caps()
+    evaluator.run()
+    stats = list(evaluator.stats)
+    if stats[0] == -1:
+        # Like pycocotools, it looks for the headline at a cap of 100, whatever the cap is.
+        precision = evaluator.eval["precision"][..., 0, -1]
+        stats[0] = precision[precision > -1].mean()
+    return job.name_figures(stats)
