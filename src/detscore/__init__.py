@@ -1,0 +1,51 @@
+"""Exact and fast mAP for object detectors. Start with `evaluate`."""
+
+from importlib import import_module
+
+from detscore.version import __version__
+
+TYPE_CHECKING = False  # Importing `typing` would be most of the time of `import detscore`.
+if TYPE_CHECKING:
+    from detscore.api.evaluation import evaluate, read_ground_truth
+    from detscore.api.primitives import average_precision, box_iou
+    from detscore.api.result import Result
+    from detscore.protocols.benchmarks import PROTOCOLS
+    from detscore.protocols.protocol import Protocol, SizeRange
+    from detscore.tables.detections import GroundTruth
+    from detscore.tables.errors import InputError, InputWarning
+
+__all__ = [
+    "PROTOCOLS",
+    "GroundTruth",
+    "InputError",
+    "InputWarning",
+    "Protocol",
+    "Result",
+    "SizeRange",
+    "__version__",
+    "average_precision",
+    "box_iou",
+    "evaluate",
+    "read_ground_truth",
+]
+
+_HOMES = {
+    "api.evaluation": ("evaluate", "read_ground_truth"),
+    "api.primitives": ("average_precision", "box_iou"),
+    "api.result": ("Result",),
+    "protocols.benchmarks": ("PROTOCOLS",),
+    "protocols.protocol": ("Protocol", "SizeRange"),
+    "tables.detections": ("GroundTruth",),
+    "tables.errors": ("InputError", "InputWarning"),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"detscore.{module}"), name)
+    raise AttributeError(f"module 'detscore' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Answers drawn from Scores. They return values and print nothing."""

@@ -1,0 +1,149 @@
+"""Recognises the mistakes in files that make a good model look bad."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from detscore.protocols.benchmarks import COCO
+from detscore.scoring.geometry import box_areas
+from detscore.scoring.scores import Scores
+from detscore.scoring.summary import class_mean
+from detscore.tables.arrays import Bools, Floats
+from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.errors import counted
+from detscore.tables.tasks import with_shapes_of
+
+# Validators keep scores down to 0.001 or 0.05; deployments cut at 0.25 or more.
+HIGH_CUT = 0.2
+FEWEST_TO_SEE_A_CUT = 20
+LOW_SCORE = 0.15
+NEAR_ZERO = 0.03
+SAMPLED_PREDICTIONS = 10_000
+QUICK_RULE = replace(COCO, iou_thresholds=(0.5,), size_ranges=(), recall_caps=())
+
+
+def suspicions(scores: Scores) -> list[str]:
+    notes = [*_unheeded_ignore(scores), *_high_cut(scores), *_impossible_areas(scores)]
+    if class_mean(scores.figures.ap[:, 0, 0]) < LOW_SCORE and len(scores.predictions):
+        notes += _low_score(scores)
+    return notes
+
+
+def _unheeded_ignore(scores: Scores) -> tuple[str, ...]:
+    truth = scores.truth
+    if scores.protocol.honours_ignore:
+        return ()
+    return truth.row_notes(
+        truth.marked_ignore & ~truth.crowd & ~truth.difficult,
+        "label",
+        "marked `ignore`, which this protocol disregards, as pycocotools does. "
+        "Mark them `difficult` or `iscrowd` to leave them out.",
+    )
+
+
+def _high_cut(scores: Scores) -> Iterator[str]:
+    found = scores.predictions.score
+    if len(found) < FEWEST_TO_SEE_A_CUT or scores.selection.min_score is not None:
+        return
+    if HIGH_CUT <= (lowest := found.min()) < found.max() <= 1:
+        yield (
+            f"No prediction scores below {lowest:.3g}, so they seem to have been cut already, "
+            "which lowers AP. Save them with a threshold such as 0.001."
+        )
+
+
+def _impossible_areas(scores: Scores) -> tuple[str, ...]:
+    """OKS is scaled by `area`, so a wrong one moves every figure; otherwise only AP by size."""
+    truth, protocol = scores.truth, scores.protocol
+    is_pose = scores.task == "keypoints"
+    if not (protocol.pose_area == "stated" if is_pose else protocol.size_ranges):
+        return ()
+    step = len(truth) // SAMPLED_PREDICTIONS + 1
+    if not len(truth) or _area_is_impossible(truth[::step]).mean() < 0.25:
+        return ()
+    effect = "OKS is scaled by it, so the score is wrong" if is_pose else "AP by size is wrong"
+    return truth.row_notes(
+        _area_is_impossible(truth),
+        "label",
+        f"with an `area` that cannot be right for its box. {effect}. Correct or remove the areas.",
+    )
+
+
+def _area_is_impossible(truth: GroundTruth) -> Bools:
+    boxes = box_areas(truth)
+    return (boxes > 0) & ((truth.area < 0.02 * boxes) | (truth.area > 1.5 * boxes + 16))
+
+
+def _low_score(scores: Scores) -> Iterator[str]:
+    """Scores a sample of the boxes again under each usual mistake."""
+    step = len(scores.predictions) // SAMPLED_PREDICTIONS + 1
+    truth, predictions = (
+        with_shapes_of(scores.truth[scores.truth.image % step == 0], "bbox"),
+        with_shapes_of(scores.predictions[scores.predictions.image % step == 0], "bbox"),
+    )
+    as_given = _quick_score(truth, predictions)
+    trials = [(_quick_score(*tables), cause) for cause, tables in _repairs(truth, predictions)]
+    best, cause = max(trials, default=(0.0, ""), key=lambda trial: trial[0])
+    if best > max(3 * as_given, as_given + 0.1):
+        yield f"The score is very low because {cause}: corrected, box mAP50 would be about {best:.2f}."
+    elif class_mean(scores.figures.ap[:, 0, 0]) >= NEAR_ZERO:
+        return
+    elif as_given > LOW_SCORE and scores.task != "bbox":
+        yield (
+            f"The score is near zero although the boxes fit (mAP50 about {as_given:.2f}). Are the "
+            "masks or keypoints in the pixels of the original image, and in the labels' order?"
+        )
+    elif _pooled_score(truth, predictions) > max(3 * as_given, LOW_SCORE):
+        yield (
+            "The score is near zero because the classes disagree, although the boxes fit. "
+            "Give the model's own class list with --pred-names."
+        )
+    else:
+        yield (
+            f"The score is near zero: hardly any of {counted(len(scores.predictions), 'prediction')} "
+            "meets a label. If the model is trained, they may be for other images (the wrong "
+            "split) or for resized ones."
+        )
+
+
+def _quick_score(truth: GroundTruth, predictions: Predictions) -> float:
+    return float(np.nan_to_num(Scores(truth, predictions, "bbox", QUICK_RULE).map50))
+
+
+def _pooled_score(truth: GroundTruth, predictions: Predictions) -> float:
+    return _quick_score(
+        replace(truth, label=np.zeros_like(truth.label)),
+        replace(predictions, label=np.zeros_like(predictions.label)),
+    )
+
+
+def _repairs(
+    truth: GroundTruth, predictions: Predictions
+) -> Iterator[tuple[str, tuple[GroundTruth, Predictions]]]:
+    for mistake, boxes in _box_readings(predictions):
+        yield f"the predicted boxes {mistake}", (truth, replace(predictions, boxes_xywh=boxes))
+    for mistake, boxes in _box_readings(truth):
+        yield f"the labelled boxes {mistake}", (replace(truth, boxes_xywh=boxes), predictions)
+    for shift, word in ((1, "low"), (-1, "high")):
+        label = (predictions.label + np.int32(shift)) % np.int32(len(truth.classes))
+        cause = f"the predicted classes are shifted, each one too {word}"
+        yield cause, (truth, replace(predictions, label=label))
+
+
+def _box_readings(table: GroundTruth | Predictions) -> Iterator[tuple[str, Floats]]:
+    """Each way in which the boxes may have been meant, with the xywh pixels that it gives."""
+    boxes, unit = table.boxes_xywh, ""
+    sizes = table.images.sizes[table.image]
+    if len(table) and boxes.max() <= 2 and not np.isnan(sizes).any():
+        boxes, unit = boxes * np.tile(sizes, 2), "normalised to 0..1 and "
+        yield "are normalised to 0..1, not in pixels", boxes
+    near, far = boxes[:, :2], boxes[:, 2:]
+    layouts = {
+        "x1, y1, x2, y2 (xyxy)": (near, far - near),
+        "centre, width, height (cxcywh)": (near - far / 2, far),
+        "y1, x1, y2, x2 (yxyx)": (near[:, ::-1], (far - near)[:, ::-1]),
+    }
+    for layout, (corner, size) in layouts.items():
+        xywh = np.ascontiguousarray(np.hstack([corner, np.maximum(size, 0)]))
+        yield f"are {unit}given as {layout}, not as x, y, width, height (xywh)", xywh

@@ -1,0 +1,29 @@
+"""Scores that can print and export themselves."""
+
+from typing import Any
+
+from detscore.scoring.scores import Scores
+
+
+class Result(Scores):
+    """What `evaluate` returns. `print(result)` gives the table, and notebooks show it as HTML."""
+
+    def __repr__(self) -> str:
+        headline = f"{self.primary} {self.metrics[self.primary]:.3f}"
+        return f"<Result of {self.task} under {self.protocol.name}: {headline}>"
+
+    def __str__(self) -> str:
+        from detscore.present.terminal import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from detscore.present.notebook import as_html
+
+        return as_html(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `detscore eval --json` prints, as plain values with None for undefined."""
+        from detscore.present.json_output import scores_json
+
+        return scores_json(self)

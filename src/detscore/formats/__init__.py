@@ -1,0 +1,1 @@
+"""One module or package per format, each ending in the same tables."""

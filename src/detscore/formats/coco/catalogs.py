@@ -1,0 +1,81 @@
+"""Turns a COCO document's `images` and `categories` into catalogs."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from detscore.formats.coco.records import Records
+from detscore.formats.labels import Labels, as_key
+from detscore.tables.arrays import Ints
+from detscore.tables.catalogs import Classes, Images, Key, key_order
+from detscore.tables.errors import InputError, quoted
+
+
+def read_images(records: Records) -> tuple[Images, Ints]:
+    """The images in the order of their ids, and the record of each."""
+    ids = records.labels("id")
+    given_names = records.columns.get("file_name")
+    names = [None] * len(records) if given_names is None else list(given_names)
+    if not set(map(type, names)) <= {str, type(None)}:
+        names = [None if name is None else str(name) for name in names]
+    sizes = np.column_stack([records.numbers("width", np.nan), records.numbers("height", np.nan)])
+    # Converters that do not know the size write 0 or -1.
+    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
+    first_records = np.unique(ids.codes, return_index=True)[1].astype(np.int32)
+    if len(first_records) < len(records):
+        _refuse_conflicts(records, ids, first_records, names, np.nan_to_num(sizes).tolist())
+    order = key_order(ids.values)
+    rows = first_records[order]
+    images = Images(
+        list(map(ids.values.__getitem__, order.tolist())),
+        list(map(names.__getitem__, rows.tolist())),
+        sizes[rows],
+        {} if records.others is None else records.others.chosen(rows),
+    )
+    return images, rows
+
+
+def _refuse_conflicts(records: Records, ids: Labels, firsts: Ints, *columns: Sequence[Any]) -> None:
+    for row, first in enumerate(firsts[ids.codes].tolist()):
+        if any(column[row] != column[first] for column in columns):
+            raise InputError(
+                f"{records.source.describe(row)} has the id {quoted(ids.values[ids.codes[row]])} "
+                f"of images[{first}], but another file name or size."
+            )
+
+
+def read_classes(categories: Any, name: str, used: Labels) -> Classes:
+    """The classes in the order of their ids. Without a list, those that are `used`."""
+    if categories is None or (isinstance(categories, Sequence) and not categories):
+        return Classes.of_ids([used.values[code] for code in key_order(used.values)])
+    if not isinstance(categories, list | tuple):
+        raise InputError(f"{name}: categories must be a list, not {quoted(categories)}.")
+    by_id: dict[Key, Mapping[str, Any]] = {}
+    for index, category in enumerate(categories):
+        key = as_key(category.get("id")) if isinstance(category, Mapping) else None
+        if key is None:
+            raise InputError(
+                f"{name}: categories[{index}] has no id that is an integer or a string."
+            )
+        if by_id.setdefault(key, category).get("name") != category.get("name"):
+            raise InputError(
+                f"{name}: categories[{index}] gives the id {quoted(key)} a second name."
+            )
+    unordered = list(by_id)
+    ids = [unordered[index] for index in key_order(unordered)]
+    names = [str(key if by_id[key].get("name") is None else by_id[key]["name"]) for key in ids]
+    fields = dict.fromkeys(field for category in by_id.values() for field in category)
+    attributes = {field: [by_id[key].get(field) for key in ids] for field in fields}
+    return Classes(ids, _distinct(names, ids, set(used.values)), attributes=attributes)
+
+
+def _distinct(names: list[str], ids: list[Key], used: set[Key]) -> list[str]:
+    """Of classes that share a name, the one in use keeps it. Roboflow adds such an empty twin."""
+    counts = Counter(names)
+    in_use = Counter(name for name, key in zip(names, ids, strict=True) if key in used)
+    return [
+        name if counts[name] == 1 or (in_use[name] == 1 and key in used) else f"{name} (id {key})"
+        for name, key in zip(names, ids, strict=True)
+    ]

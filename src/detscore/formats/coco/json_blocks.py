@@ -1,0 +1,141 @@
+"""Reads a JSON stream in blocks, so that a file is never whole in memory."""
+
+import codecs
+import json
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+
+import numpy as np
+
+from detscore.kernels.json_records import last_record_start
+from detscore.kernels.json_values import MAX_NESTING, PADDING, value_span
+from detscore.tables.arrays import Bytes
+from detscore.tables.errors import InputError, quoted
+
+BLOCK_BYTES = 1 << 20
+MAX_RECORD_BYTES = 1 << 29
+
+
+class Block:
+    """`size` bytes of text, followed by the zeros that the scanner needs."""
+
+    def __init__(self, padded: Bytes) -> None:
+        self.padded = padded
+        self.size = len(padded) - PADDING
+
+    @classmethod
+    def joining(cls, blocks: Sequence["Block"]) -> "Block":
+        texts = [block.padded[: block.size] for block in blocks]
+        return cls(np.concatenate([*texts, np.zeros(PADDING, np.uint8)]))
+
+    def after(self, count: int) -> "Block":
+        return Block(self.padded[count:])
+
+    def text(self, start: int, stop: int) -> bytes:
+        return self.padded[start : min(stop, self.size)].tobytes()
+
+
+class JsonBlocks:
+    """The unread text of a stream, as a queue of blocks that each seem to start with a record.
+
+    `offset` is the position in the UTF-8 text at which the first of `unread` starts.
+    """
+
+    def __init__(self, stream: BinaryIO, name: str, block_bytes: int = BLOCK_BYTES) -> None:
+        self.name = name
+        self.unread: deque[Block] = deque()
+        self.offset = 0
+        self._stream = stream
+        self._block_bytes = block_bytes
+        self._ended = False
+        head = stream.read(4)
+        encoding = json.detect_encoding(head)
+        self._decoder = codecs.getincrementaldecoder(encoding)() if "8" not in encoding else None
+        self._tail = self._as_utf8(head.removeprefix(codecs.BOM_UTF8), final=False)
+
+    def __iter__(self) -> Iterator[Block]:
+        """Reads ahead. Each block stays in `unread` until `advance` passes it."""
+        yield from list(self.unread)
+        while block := self._read_block():
+            self.unread.append(block)
+            yield block
+
+    def advance(self, count: int) -> None:
+        self.offset += count
+        while self.unread and count >= self.unread[0].size:
+            count -= self.unread.popleft().size
+        if count:
+            self.unread[0] = self.unread[0].after(count)
+
+    def next_byte(self, at: int = 0) -> tuple[bytes, int]:
+        """The first byte from `at` on that is not white space (none at the end), and its place."""
+        while True:
+            front = self._front(at + 64)
+            text = front.text(at, at + 4096)
+            at += len(text) - len(text.lstrip(b" \t\r\n"))
+            if not text or text.strip(b" \t\r\n"):
+                return front.text(at, at + 1), at
+
+    def value(self, at: int, place: str) -> tuple[bytes, int]:
+        """The text of the value that comes next from `at`, and the position after it."""
+        wanted = at + 1
+        while True:
+            front = self._front(wanted)
+            start, stop = value_span(front.padded, at)
+            if max(stop, ~stop) < front.size or front.size < wanted:
+                if stop < 0:
+                    raise self.syntax_error(~stop, place)
+                return front.text(start, stop), stop
+            self.check_size(front.size, place)
+            wanted = 2 * front.size
+
+    def syntax_error(self, at: int, place: str) -> InputError:
+        front = self._front(at + 30)
+        if at >= front.size:
+            size = self.offset + front.size
+            return InputError(f"{place} is cut short: the JSON ends at byte {size}, unfinished.")
+        before = front.text(0, at)
+        if (
+            before.count(b"[") + before.count(b"{") - before.count(b"]") - before.count(b"}")
+            >= MAX_NESTING
+        ):
+            return InputError(f"{place} nests JSON deeper than the limit of {MAX_NESTING} levels.")
+        excerpt = quoted(front.text(at, at + 30).decode(errors="replace"))
+        return InputError(f"{place} is not valid JSON at byte {self.offset + at}: {excerpt}.")
+
+    def check_size(self, size: int, place: str) -> None:
+        if size > MAX_RECORD_BYTES:
+            raise InputError(f"{place} has a value past the limit of {MAX_RECORD_BYTES >> 20} MB.")
+
+    def _front(self, size: int) -> Block:
+        """The first unread block, joined with the next until it has `size` bytes or all of them."""
+        blocks: list[Block] = []
+        while size > 0 and (block := self.unread.popleft() if self.unread else self._read_block()):
+            blocks.append(block)
+            size -= block.size
+        front = blocks[0] if len(blocks) == 1 else Block.joining(blocks)
+        self.unread.appendleft(front)
+        return front
+
+    def _read_block(self) -> Block | None:
+        if self._ended:
+            return None
+        fresh = self._stream.read(self._block_bytes)
+        self._ended = not fresh
+        short = len(fresh) < self._block_bytes
+        text = np.frombuffer(self._as_utf8(fresh, final=self._ended), np.uint8)
+        padded = np.concatenate(
+            [np.frombuffer(self._tail, np.uint8), text, np.zeros(PADDING, np.uint8)]
+        )
+        size = len(padded) - PADDING
+        cut = size if short else last_record_start(padded, size) or size
+        self._tail = padded[cut:size].tobytes()
+        padded[cut : cut + PADDING] = 0
+        return Block(padded[: cut + PADDING]) if cut or not self._ended else None
+
+    def _as_utf8(self, data: bytes, *, final: bool) -> bytes:
+        try:
+            return self._decoder.decode(data, final).encode() if self._decoder else data
+        except UnicodeError as error:
+            raise InputError(f"{self.name} is not valid JSON text: {error}.") from None

@@ -1,0 +1,76 @@
+"""The fields that COCO records may have, and what each must hold."""
+
+from collections.abc import Collection
+from enum import Enum
+
+from detscore.kernels import views
+
+
+class Kind(Enum):
+    """What the scanner reads it as, and how a message describes it."""
+
+    NUMBER = views.NUMBER, "a number"
+    BOX = views.NUMBERS, "four numbers: x, y, width, height"
+    NUMBERS = views.NUMBERS, "a list of numbers"
+    LABEL = views.TOKEN, "an integer or a string"
+    TEXT = views.TOKEN, "any value"
+    MASK = views.MASK, "a list of polygons, or run lengths with `size` and `counts`"
+
+    def __init__(self, scanned_as: int, description: str) -> None:
+        self.scanned_as = scanned_as
+        self.description = description
+
+
+class Schema:
+    """`skipped` fields are stored only where records lack a box, which must then be derived."""
+
+    def __init__(
+        self, kinds: dict[str, Kind], *, skipped: Collection[str] = (), keep_others: bool = True
+    ) -> None:
+        self.kinds = kinds
+        self.names = list(kinds)
+        self.keep_others = keep_others
+        self.bits = {name: 1 << field for field, name in enumerate(kinds)}
+        self.everything = sum(self.bits.values())
+        self.wanted = self.everything - sum(self.bits[name] for name in skipped)
+
+
+OTHERS = ""
+"""Stands for all the fields that a schema does not name."""
+
+SHAPE_FIELDS = {"masks": "segmentation", "keypoints": "keypoints"}
+_SHARED = {
+    "image_id": Kind.LABEL,
+    "category_id": Kind.LABEL,
+    "bbox": Kind.BOX,
+    "score": Kind.NUMBER,
+    "segmentation": Kind.MASK,
+    "keypoints": Kind.NUMBERS,
+}
+RECORD_KEYS = frozenset(_SHARED) - {"keypoints"}
+"""A top-level object with one of these is a line of JSON Lines, not a document."""
+
+IMAGES = Schema(
+    {
+        "id": Kind.LABEL,
+        "file_name": Kind.TEXT,
+        "width": Kind.NUMBER,
+        "height": Kind.NUMBER,
+        "neg_category_ids": Kind.NUMBERS,
+        "not_exhaustive_category_ids": Kind.NUMBERS,
+    }
+)
+
+
+def annotation_schema(shapes: Collection[str]) -> Schema:
+    flags = ("area", "iscrowd", "ignore", "difficult", "num_keypoints")
+    kinds = {**_SHARED, "id": Kind.TEXT, **dict.fromkeys(flags, Kind.NUMBER)}
+    return Schema(kinds, skipped=_skipped(shapes))
+
+
+def result_schema(shapes: Collection[str]) -> Schema:
+    return Schema(_SHARED, skipped=_skipped(shapes), keep_others=False)
+
+
+def _skipped(shapes: Collection[str]) -> list[str]:
+    return [field for shape, field in SHAPE_FIELDS.items() if shape not in shapes]

@@ -1,0 +1,170 @@
+"""Turns a COCO document into ground truth or predictions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from detscore.formats.coco.catalogs import read_classes, read_images
+from detscore.formats.coco.extras import JsonValues
+from detscore.formats.coco.records import Document, Records
+from detscore.formats.keys import find_keys
+from detscore.formats.labels import Labels
+from detscore.tables.arrays import Bools, Ints
+from detscore.tables.catalogs import Attributes, Classes, Images, Key, key_order
+from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions
+from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.fingerprint import repeated, text_hashes
+from detscore.tables.ragged import Ragged
+from detscore.tables.sources import Source
+from detscore.workers import Workers
+
+
+class AnnotationSource(Source):
+    """Records that have ids, and perhaps fields of their own."""
+
+    def __init__(self, records: Records) -> None:
+        super().__init__(records.source.name, records.source.format, records.source.section)
+        self.ids = records.columns.get("id")
+        self.others = records.others
+
+    def describe(self, record: int) -> str:
+        place = super().describe(record)
+        key = None if self.ids is None else self.ids[record]
+        return place if key is None else f"{place} (id {quoted(key)})"
+
+    def key(self, record: int) -> Key:
+        key = None if self.ids is None else self.ids[record]
+        return key if isinstance(key, int | str) else record
+
+    @property
+    def attributes(self) -> Attributes:
+        return {} if self.others is None else self.others
+
+
+def ground_truth_of(document: Document, workers: Workers) -> GroundTruth:
+    records = document.annotations
+    if document.images is None and len(records) and records.all_have("score"):
+        raise InputError(
+            f"{document.name} holds scores and no list of images, so it looks like predictions. "
+            "Give the ground truth first."
+        )
+    records.source = AnnotationSource(records)
+    columns, image_records = _shared_columns(document)
+    _refuse_nan(records, "area")
+    truth = GroundTruth(
+        **columns,
+        **_federated_labels(document.images, image_records, columns["classes"]),
+        area=records.numbers("area", np.nan),
+        crowd=_flags(records, "iscrowd"),
+        difficult=_flags(records, "difficult"),
+        marked_ignore=_flags(records, "ignore"),
+        keypoint_count=(
+            records.numbers("num_keypoints", np.nan) if "keypoints" in records.columns else None
+        ),
+    )
+    if not len(truth.images):
+        raise InputError(f"{document.name} has no images, so there is nothing to score.")
+    return _noting_ids(_with_boxes(truth, records, workers), records)
+
+
+def predictions_of(document: Document, workers: Workers) -> Predictions:
+    """With images and classes of their own, not yet joined to any ground truth."""
+    records = document.annotations
+    records.require("score", " Every prediction needs one: mAP ranks by confidence.")
+    columns, _ = _shared_columns(document, lenient=True)
+    return _with_boxes(Predictions(**columns, score=records.numbers("score", 0)), records, workers)
+
+
+def _shared_columns(document: Document, *, lenient: bool = False) -> tuple[dict[str, Any], Ints]:
+    """With `lenient`, an empty list of images is taken as no list."""
+    records = document.annotations
+    image_ids, class_ids = records.labels("image_id"), records.labels("category_id")
+    if document.images is None or (lenient and not len(document.images)):
+        image_records = key_order(image_ids.values)
+        images = Images.of_keys(list(map(image_ids.values.__getitem__, image_records.tolist())))
+    else:
+        images, image_records = read_images(document.images)
+    classes = read_classes(document.categories, document.name, class_ids)
+    boxes = records.columns.get("bbox")
+    columns = {
+        "images": images,
+        "classes": classes,
+        "source": records.source,
+        "image": _indices(records, "image_id", image_ids, images.keys, "images"),
+        "label": _indices(records, "category_id", class_ids, classes.ids, "categories"),
+        "boxes_xywh": np.zeros((len(records), 4)) if boxes is None else boxes,
+        "masks": records.columns.get("segmentation"),
+        "keypoints": records.columns.get("keypoints"),
+    }
+    return columns, image_records
+
+
+def _indices(
+    records: Records, field: str, labels: Labels, keys: Sequence[Key], section: str
+) -> Ints:
+    found = find_keys(labels.values, keys)
+    indices = found.take(labels.codes)
+    if (found < 0).any():
+        row = int(indices.argmin())
+        raise InputError(
+            f"{records.source.describe(row)} has {field} {quoted(labels.values[labels.codes[row]])}, "
+            f"which is not among the file's {section} ({listed(keys) or 'none'})."
+        )
+    return indices
+
+
+def _with_boxes(table: AnyTable, records: Records, workers: Workers) -> AnyTable:
+    if records.all_have("bbox"):
+        return table
+    from detscore.tables.measuring import with_boxes
+
+    return with_boxes(table, ~records.has("bbox"), workers)
+
+
+def _refuse_nan(records: Records, name: str) -> None:
+    faulty = np.isnan(records.numbers(name, 0))
+    if faulty.any():
+        raise InputError(f"{records.source.describe(int(faulty.argmax()))} has NaN as its {name}.")
+
+
+def _flags(records: Records, name: str) -> Bools:
+    if name not in records.columns:
+        return np.zeros(len(records), bool)
+    _refuse_nan(records, name)
+    flags: Bools = records.numbers(name, 0) != 0
+    return flags
+
+
+def _federated_labels(records: Records | None, rows: Ints, classes: Classes) -> dict[str, Any]:
+    """LVIS lists, for each image, the classes known to be absent and those labelled in part."""
+    fields = {"verified": "neg_category_ids", "incomplete": "not_exhaustive_category_ids"}
+    statements = {}
+    for name, field in fields.items():
+        if records is not None and field in records.columns:
+            lists: Ragged = records.columns[field][rows]
+            ids = Labels.of(lists.packed())
+            label = find_keys(ids.values, classes.ids)[ids.codes]
+            image = np.repeat(np.arange(len(rows), dtype=np.int32), lists.lengths)
+            statements[name] = ImageClasses(image[label >= 0], label[label >= 0])
+    return statements
+
+
+def _noting_ids(truth: GroundTruth, records: Records) -> GroundTruth:
+    """Ids play no part here, but they do in pycocotools, whose figures then differ."""
+    ids = records.columns.get("id")
+    if ids is None:
+        return truth
+    if isinstance(ids, JsonValues):
+        hashes = np.zeros(len(truth), np.uint64)
+        ids.text.fold_into(hashes)
+    else:
+        hashes = text_hashes(ids)
+    has_id = records.has("id")
+    differs = "pycocotools scores such files wrongly, so its figures will differ."
+    truth = truth.noting_rows(
+        (hashes == text_hashes([0])) & has_id, "annotation", f"with id 0: {differs}"
+    )
+    return truth.noting_rows(
+        repeated(hashes) & has_id, "annotation", f"with a repeated id: {differs}"
+    )

@@ -1,0 +1,174 @@
+"""Points predictions at the ground truth's images and classes, wherever one reading fits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from detscore.formats.keys import AMBIGUOUS, UNKNOWN, as_number, find_keys, look_up_loosely
+from detscore.formats.naming import class_names, renamed, with_model_names
+from detscore.formats.options import ReadOptions
+from detscore.tables.arrays import Bools, Ints
+from detscore.tables.catalogs import Classes, Images, Key
+from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.errors import InputError, counted, listed, quoted
+
+PICTURE_EXTENSIONS = frozenset(
+    [
+        "avif",
+        "bmp",
+        "dcm",
+        "dng",
+        "gif",
+        "heic",
+        "jp2",
+        "jpe",
+        "jpeg",
+        "jpg",
+        "mpo",
+        "pfm",
+        "pgm",
+        "png",
+        "ppm",
+        "tif",
+        "tiff",
+        "webp",
+    ]
+)
+
+
+def joined(
+    truth: GroundTruth, predictions: Predictions, options: ReadOptions, *, any_class: bool = False
+) -> tuple[GroundTruth, Predictions]:
+    """Both tables with the same images and classes. Classes that the labels lack come last.
+
+    With `any_class`, as in class-agnostic scoring, no class id is wrong.
+    """
+    if predictions.images is not truth.images:
+        predictions = _join_images(truth, predictions)
+    if (names := options.get("pred_names")) is not None:
+        predictions = with_model_names(predictions, class_names(names))
+    renames = options.get("rename") or {}
+    known = {renames.get(name, name) for name in truth.classes.names}
+    if predictions.classes is not truth.classes:
+        predictions = _join_classes(truth, predictions, renames, any_class)
+        truth = replace(truth, classes=predictions.classes)
+    if renames:
+        truth, predictions = renamed(truth, predictions, renames)
+    if any_class or not (lacking := truth.classes.names[len(known) :]):
+        return truth, predictions
+    return truth, predictions.noting_rows(
+        predictions.label >= len(known),
+        "prediction",
+        f"of a class that the labels lack ({listed(lacking)}): false positives, outside the mean.",
+    )
+
+
+def base_name(key: Key) -> Key:
+    return str(key).replace("\\", "/").rpartition("/")[2]
+
+
+def stem(key: Key) -> Key:
+    """The file's name without its folder and its extension, as a number if it is one."""
+    name = str(base_name(key))
+    head, dot, extension = name.rpartition(".")
+    is_picture = dot and extension.lower() in PICTURE_EXTENSIONS
+    return as_number(head if is_picture else name)
+
+
+def find_files(names: Sequence[Key | None], images: Images) -> Ints:
+    """By the whole name, then without its folder, then without its extension too."""
+    known = [name or key for name, key in zip(images.file_names, images.keys, strict=True)]
+    return look_up_loosely(names, known, base_name, stem)
+
+
+def find_classes(wanted: Sequence[Key], classes: Classes) -> Ints:
+    """By name, or else by id."""
+    by_name = look_up_loosely(wanted, classes.names, _plain_name)
+    is_id = np.array([isinstance(key, int) for key in wanted], bool)
+    return np.where((by_name < 0) | is_id, find_keys(wanted, classes.ids), by_name)
+
+
+def _in_use(codes: Ints, count: int) -> Bools:
+    used = np.zeros(count, bool)
+    used[codes] = True
+    return used
+
+
+def _join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
+    own, known = predictions.images, truth.images
+    found = find_keys(own.keys, known.keys)
+    shown: list[Key | None] = list(own.keys)
+    note = ""
+    if any(own.file_names) and any(known.file_names):
+        # Two documents number their images as they like, so a file name outranks an id.
+        names = [name or key for name, key in zip(own.file_names, own.keys, strict=True)]
+        by_name = find_files(names, known)
+        by_name = np.where((by_name == AMBIGUOUS) & (found >= 0), found, by_name)
+        if (by_name < 0).all() and (found >= 0).all():
+            note = "No image has the same file name on both sides, so images were joined by id."
+        elif (by_name != found).any():
+            note = "Images were joined by file name, since the two sides' ids differ."
+            found, shown = by_name, list(names)
+    elif (found < 0).any():
+        by_name = find_files(shown, known)
+        if (by_name >= 0).sum() > (found >= 0).sum():
+            found = by_name
+            note = "The predictions' image ids were read as file names."
+    image = found.take(predictions.image)
+    if (found < 0).any() and (image < 0).any():
+        row = int((image < 0).argmax())
+        unknown = int((_in_use(predictions.image, len(own)) & (found < 0)).sum())
+        problem = "fits several images of" if image[row] == AMBIGUOUS else "is not in"
+        raise InputError(
+            f"{predictions.describe(row)} refers to image {quoted(shown[predictions.image[row]])}, "
+            f"which {problem} the ground truth ({counted(unknown, 'such image')}). "
+            "Are both from the same split?"
+        )
+    predictions = replace(predictions, images=known, image=image)
+    return predictions.noting(note) if note else predictions
+
+
+def _join_classes(
+    truth: GroundTruth, predictions: Predictions, renames: Mapping[str, str], any_class: bool
+) -> Predictions:
+    own, known = predictions.classes, truth.classes
+    found = find_keys(own.ids, known.ids)
+    # A class that is called by its number has no name.
+    named = np.array([isinstance(as_number(name), str) for name in own.names], bool)
+    if named.any():
+        by_name = look_up_loosely(own.names, known.names, _plain_name)
+        if (named & (by_name >= 0)).any() or {*renames, *renames.values()} & {*own.names}:
+            found = np.where(named & (own.declared | (found < 0)), by_name, found)
+        elif own.declared and known.declared and (found >= 0).any():
+            predictions = predictions.noting(
+                "No class has the same name on both sides, so classes were joined by id."
+            )
+    unknown = found < 0
+    if unknown.any():
+        unknown &= _in_use(predictions.label, len(own))
+    if known.declared and not any_class and (unknown & ~named).any():
+        raise _undeclared_class(truth, predictions, unknown & ~named)
+    extra = np.flatnonzero(unknown).tolist()
+    found[extra] = len(known) + np.arange(len(extra))
+    names = [own.names[code] for code in extra]
+    classes = replace(known, ids=[*known.ids, *names], names=[*known.names, *names])
+    return replace(predictions, classes=classes, label=found.take(predictions.label))
+
+
+def _plain_name(name: Key) -> Key:
+    return " ".join(str(name).casefold().replace("_", " ").replace("-", " ").split())
+
+
+def _undeclared_class(truth: GroundTruth, predictions: Predictions, unknown: Bools) -> InputError:
+    row = int(unknown[predictions.label].argmax())
+    own, known = predictions.classes.ids, truth.classes.ids
+    advice = "Does the model number its classes in another way? Name them with --pred-names."
+    for shift in (1, -1):
+        shifted = [key + shift if isinstance(key, int) else key for key in own]
+        if (find_keys(shifted, known) != UNKNOWN).all():
+            advice = f"All ids would fit if {'raised' if shift > 0 else 'lowered'} by 1. {advice}"
+    return InputError(
+        f"{predictions.describe(row)} has category_id {quoted(own[predictions.label[row]])}, which "
+        f"is not among the ground truth's categories ({listed(known)}). {advice}"
+    )

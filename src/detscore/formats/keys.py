@@ -1,0 +1,48 @@
+"""Looks up ids and names in a catalog."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import repeat
+
+import numpy as np
+
+from detscore.tables.arrays import Ints
+from detscore.tables.catalogs import Key
+
+UNKNOWN = -1
+AMBIGUOUS = -2
+
+
+def look_up(wanted: Iterable[Hashable], known: Sequence[Hashable]) -> Ints:
+    """The index of each in `known`, or UNKNOWN or AMBIGUOUS. None is never found."""
+    index = dict(zip(known, range(len(known)), strict=True))
+    if len(index) < len(known):
+        index.update({key: AMBIGUOUS for at, key in enumerate(known) if index[key] != at})
+    index.pop(None, None)
+    return np.fromiter(map(index.get, wanted, repeat(UNKNOWN)), np.int32)
+
+
+def look_up_loosely(
+    wanted: Sequence[Key | None], known: Sequence[Key | None], *spellings: Callable[[Key], Key]
+) -> Ints:
+    """Looks up what is not found as it is under each of the looser `spellings` in turn."""
+    found = look_up(wanted, known)
+    for spelling in spellings:
+        missing = np.flatnonzero(found == UNKNOWN)
+        if not len(missing):
+            break
+        respelled = [
+            [None if key is None else spelling(key) for key in keys]
+            for keys in ([wanted[at] for at in missing.tolist()], known)
+        ]
+        found[missing] = look_up(*respelled)
+    return found
+
+
+def find_keys(wanted: Sequence[Key], known: Sequence[Key]) -> Ints:
+    """11, "11" and "011" are one id, unless the catalog itself tells them apart."""
+    return look_up_loosely(wanted, known, as_number)
+
+
+def as_number(key: Key) -> Key:
+    is_number = isinstance(key, str) and key.isascii() and key.isdigit() and len(key) < 100
+    return int(key) if is_number else key

@@ -1,0 +1,61 @@
+"""Columns of ids or names, as codes into their distinct values."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from detscore.kernels.rows import Vocabulary
+from detscore.tables.arrays import Ints
+from detscore.tables.catalogs import Key
+from detscore.tables.errors import InputError, quoted
+from detscore.tables.sources import Source
+
+
+def as_key(value: object) -> Key | None:
+    """3, 3.0 and NumPy's 3 are one id. None for what cannot be an id."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, bool) or not isinstance(value, Real):
+        item = getattr(value, "item", None)
+        return as_key(item()) if item and getattr(value, "ndim", None) == 0 else None
+    if isinstance(value, Integral):
+        return int(value)
+    return int(float(value)) if float(value).is_integer() else None
+
+
+class Labels(NamedTuple):
+    codes: Ints
+    values: list[Any]
+
+    @classmethod
+    def of(cls, column: Sequence[Any] | np.ndarray[Any, Any]) -> "Labels":
+        """From a flat array, or a list of hashable values."""
+        codes = np.empty(len(column), np.int32)
+        if not isinstance(column, np.ndarray) or column.dtype.kind not in "iufU":
+            from detscore.kernels.python_values import number_values
+
+            return cls(codes, number_values(list(column), codes))
+        vocabulary, size = Vocabulary(), column.itemsize
+        offsets = np.arange(len(column) + 1, dtype=np.int64) * size
+        vocabulary.number(
+            np.ascontiguousarray(column).view(np.uint8), offsets[:-1], offsets[1:], codes
+        )
+        spellings = np.frombuffer(vocabulary.joined(), np.uint8).reshape(-1, size + 1)[:, :size]
+        return cls(codes, spellings.copy().view(column.dtype).ravel().tolist())
+
+    def as_keys(self, source: Source, field: str) -> "Labels":
+        """The same column with every value an int or a str, and no value twice."""
+        keys = self.values
+        if not set(map(type, keys)) <= {int, str}:
+            keys = [as_key(value) for value in keys]
+            if None in keys:
+                code = keys.index(None)
+                record = source.describe(int((self.codes == code).argmax()))
+                shown = quoted(self.values[code])
+                raise InputError(f"{record}: {field} must be an integer or a string, not {shown}.")
+        if len(set(keys)) == len(keys):
+            return Labels(self.codes, keys)
+        merged = Labels.of(keys)
+        return Labels(merged.codes[self.codes], merged.values)

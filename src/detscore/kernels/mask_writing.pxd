@@ -1,0 +1,3 @@
+from detscore.kernels.views cimport *
+from detscore.kernels.intervals cimport Intervals
+from detscore.kernels.mask_reading cimport MaskReader

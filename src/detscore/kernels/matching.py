@@ -1,0 +1,171 @@
+"""The one matcher. It settles up to 64 lanes at once, each a bit of a word.
+
+A lane is one IoU threshold within one view, and a view is a size range with a cap.
+"""
+
+import cython
+import numpy as np
+
+if not cython.compiled:
+    from detscore.kernels.ordering import sort_descending
+    from detscore.kernels.views import (
+        COMPETES,
+        COUNTED,
+        LAST_RESORT,
+        REUSABLE,
+        Bytes,
+        FloatRows,
+        Floats,
+        Ints,
+        Longs,
+        OutIntRows,
+        OutInts,
+        OutLongRows,
+        OutWordRows,
+        OutWords,
+        Size,
+        Word,
+        Words,
+    )
+
+
+@cython.final
+@cython.cclass
+class Matcher:
+    """Matches predictions, in the order given, to the objects of one range of images.
+
+    `bars` are the ascending overlaps to reach, and `passing[n]` the lanes of the lowest n.
+    A row of `views` is the smallest area, the largest area and the cap; `view_lanes` its lanes.
+    """
+
+    bars: Floats
+    passing: Words
+    views: FloatRows
+    view_lanes: Words
+    best_any: cython.bint
+    last_wins_ties: cython.bint
+
+    # For each object, the lanes in which it must be found, has been found, is tried first, and
+    # can be matched again.
+    counted = cython.declare(OutWords, visibility="readonly")
+    claimed = cython.declare(OutWords, visibility="readonly")
+    first_choice: OutWords
+    reusable: OutWords
+
+    def __init__(
+        self,
+        bars: Floats,
+        passing: Words,
+        views: FloatRows,
+        view_lanes: Words,
+        best_any: cython.bint,
+        last_wins_ties: cython.bint,
+    ) -> None:
+        self.bars = bars
+        self.passing = passing
+        self.views = views
+        self.view_lanes = view_lanes
+        self.best_any = best_any
+        self.last_wins_ties = last_wins_ties
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _holds(self, view: Size, area: float) -> cython.bint:
+        """Both ends are inclusive. An unknown area, NaN, is in every range."""
+        return not ((area < self.views[view, 0]) | (area > self.views[view, 1]))
+
+    def load_objects(
+        self, rows: Ints, roles: Bytes, areas: Floats, labels: Ints, totals: OutLongRows
+    ) -> None:
+        """Also adds the objects that must be found to `totals[class, view]`."""
+        self.counted, self.first_choice, self.claimed, self.reusable = np.zeros(
+            (4, rows.shape[0]), np.uint64
+        )
+        every_lane: Word = ~cython.cast(Word, 0)
+        with cython.nogil:
+            for slot in range(rows.shape[0]):
+                row: Size = rows[slot]
+                counted: Word = 0
+                if roles[row] & COUNTED:
+                    for view in range(self.views.shape[0]):
+                        held: Word = self._holds(view, areas[row])
+                        counted |= self.view_lanes[view] * held
+                        totals[labels[row], view] += held
+                self.counted[slot] = counted
+                self.reusable[slot] = every_lane if roles[row] & REUSABLE else 0
+                if not roles[row] & LAST_RESORT:
+                    self.first_choice[slot] = every_lane if roles[row] & COMPETES else counted
+
+    def run(
+        self,
+        pair_starts: Longs,
+        objects: Ints,
+        overlaps: Floats,
+        places: Ints,
+        areas: Floats,
+        excused: Bytes,
+        outcomes: OutWordRows,
+        chosen: OutIntRows,
+    ) -> None:
+        """Fills `outcomes[position]` with the lanes where it is a true and a false positive.
+
+        An `excused` prediction is never a false positive. `chosen[lane, position]` gets the
+        index of the pair that matched, for as many lanes as it has rows.
+        """
+        ranked: OutInts = np.empty(self.counted.shape[0] + 1, np.int32)
+        spare: OutInts = np.empty(self.counted.shape[0] + 1, np.int32)
+        with cython.nogil:
+            for position in range(places.shape[0]):
+                unmatched: Word = 0
+                in_range: Word = 0
+                for view in range(self.views.shape[0]):
+                    unmatched |= self.view_lanes[view] * (places[position] < self.views[view, 2])
+                    in_range |= self.view_lanes[view] * self._holds(view, areas[position])
+                found: Word = 0
+                first: Size = pair_starts[position]
+                count: Size = pair_starts[position + 1] - first
+                for rank in range(count):
+                    ranked[rank] = first + (count - 1 - rank if self.last_wins_ties else rank)
+                if count > 1:
+                    sort_descending(
+                        cython.address(ranked[0]),
+                        count,
+                        cython.address(overlaps[0]),
+                        cython.address(spare[0]),
+                    )
+                for second_choices in range(2 if count else 0):
+                    looking: Word = unmatched
+                    for rank in range(count):
+                        pair: Size = ranked[rank]
+                        slot: Size = objects[pair]
+                        tried: Word = looking & (
+                            ~self.first_choice[slot] if second_choices else self.first_choice[slot]
+                        )
+                        if not tried:
+                            continue
+                        free: Word = ~self.claimed[slot]
+                        taken: Word = tried & self._passed(overlaps[pair])
+                        taken &= free | self.reusable[slot]
+                        found |= taken & free & self.counted[slot]
+                        self.claimed[slot] |= taken
+                        unmatched &= ~taken
+                        # Under best-any, a lane gives up after its best object, free or not.
+                        looking &= ~(tried if self.best_any else taken)
+                        for lane in range(chosen.shape[0]):
+                            if taken >> lane & 1:
+                                chosen[lane, position] = pair
+                outcomes[position, 0] = found
+                outcomes[position, 1] = 0 if excused[position] else unmatched & in_range
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _passed(self, overlap: float) -> Word:
+        reached: Size = 0
+        for bar in range(self.bars.shape[0]):
+            reached += overlap >= self.bars[bar]
+        lanes: Word = self.passing[reached]
+        return lanes

@@ -1,0 +1,218 @@
+"""Puts rows in order: by image, by score within an image, and by score within a class."""
+
+import cython
+import numpy as np
+
+if not cython.compiled:
+    from detscore.kernels.views import (
+        ConstFloatPointer,
+        Floats,
+        IntPointer,
+        Ints,
+        Longs,
+        OutBytes,
+        OutFloats,
+        OutInts,
+        OutLongs,
+        OutWords,
+        Size,
+        Word,
+        WordRows,
+        Words,
+        memcpy,
+    )
+
+
+def sort_descending(
+    rows: IntPointer, count: Size, values: ConstFloatPointer, spare: IntPointer
+) -> cython.void:
+    """A stable merge sort of `rows` by `values[row]`; linear when they are in order already."""
+    row: Size
+    at: Size
+    if count <= 8:
+        for unsorted in range(1, count):
+            row = rows[unsorted]
+            at = unsorted
+            while at > 0 and values[rows[at - 1]] < values[row]:
+                rows[at] = rows[at - 1]
+                at -= 1
+            rows[at] = row
+        return
+    half: Size = count // 2
+    sort_descending(rows, half, values, spare)
+    sort_descending(rows + half, count - half, values, spare)
+    if values[rows[half - 1]] >= values[rows[half]]:
+        return
+    memcpy(spare, rows, half * 4)
+    left: Size = 0
+    right: Size = half
+    at = 0
+    while left < half and right < count:
+        from_right: Size = values[rows[right]] > values[spare[left]]
+        rows[at] = rows[right] if from_right else spare[left]
+        right += from_right
+        left += 1 - from_right
+        at += 1
+    memcpy(rows + at, spare + left, (half - left) * 4)
+
+
+def group_rows(groups: Ints, starts: OutLongs, rows: OutInts) -> None:
+    """A stable counting sort. `starts` comes as zeros, two longer than the number of groups.
+
+    Afterwards, group `g` is `rows[starts[g]:starts[g + 1]]`.
+    """
+    with cython.nogil:
+        # Whole runs at a time: a counter that is raised row by row stalls on itself.
+        first: Size = 0
+        for row in range(1, groups.shape[0] + 1):
+            if row == groups.shape[0] or groups[row] != groups[first]:
+                starts[groups[first] + 2] += row - first
+                first = row
+        for group in range(2, starts.shape[0]):
+            starts[group] += starts[group - 1]
+        first = 0
+        while first < groups.shape[0]:
+            current: Size = groups[first]
+            at: Size = starts[current + 1]
+            while first < groups.shape[0] and groups[first] == current:
+                rows[at] = first
+                at += 1
+                first += 1
+            starts[current + 1] = at
+
+
+def rank_in_images(
+    scores: Floats,
+    labels: Ints,
+    class_count: Size,
+    starts: Longs,
+    rows: OutInts,
+    places: OutInts,
+) -> None:
+    """Sorts each image's `rows` by score, and gives each its place among those of its class.
+
+    With a `class_count` of 0, the place is among all of the image's rows.
+    """
+    spare: OutInts = np.empty(rows.shape[0] // 2 + 1, np.int32)
+    seen: OutInts = np.zeros(class_count, np.int32)
+    with cython.nogil:
+        for image in range(starts.shape[0] - 1):
+            first: Size = starts[image] - starts[0]
+            stop: Size = starts[image + 1] - starts[0]
+            if first == stop:
+                continue
+            sort_descending(
+                cython.address(rows[first]),
+                stop - first,
+                cython.address(scores[0]),
+                cython.address(spare[0]),
+            )
+            for position in range(first, stop):
+                if class_count:
+                    places[position] = seen[labels[rows[position]]]
+                    seen[labels[rows[position]]] += 1
+                else:
+                    places[position] = position - first
+            if class_count:
+                for position in range(first, stop):
+                    seen[labels[rows[position]]] = 0
+
+
+def mark_absent(
+    labels: Ints,
+    class_count: Size,
+    starts: Longs,
+    rows: Ints,
+    list_starts: Longs,
+    listed_labels: Ints,
+    absent: OutBytes,
+) -> None:
+    """Marks the positions whose class is not in their image's list."""
+    last_listed_in: OutInts = np.full(class_count, -1, np.int32)
+    with cython.nogil:
+        for image in range(starts.shape[0] - 1):
+            for entry in range(list_starts[image], list_starts[image + 1]):
+                last_listed_in[listed_labels[entry]] = image
+            for position in range(starts[image] - starts[0], starts[image + 1] - starts[0]):
+                absent[position] = last_listed_in[labels[rows[position]]] != image
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _ordered_bits(score: float) -> Word:
+    """An integer that grows with the score."""
+    bits: Word = 0
+    score += 0.0  # Makes -0.0 into 0.0.
+    memcpy(cython.address(bits), cython.address(score), 8)
+    return ~bits if bits >> 63 else bits | cython.cast(Word, 1) << 63
+
+
+@cython.final
+@cython.cclass
+class RankKeys:
+    """Packs class, score and position into one word that sorts as the ranking does.
+
+    Only the top bits of a score fit, so `unpack` settles the rows that share them.
+    """
+
+    scores: Floats
+    labels: Ints
+    rows: Ints
+    top: Word
+    lost_bits: Size
+    position_bits: Size
+    class_shift = cython.declare(Size, visibility="readonly")
+
+    def __init__(self, scores: Floats, labels: Ints, class_count: int, rows: Ints) -> None:
+        self.scores = scores
+        self.labels = labels
+        self.rows = rows
+        self.position_bits = len(rows).bit_length()
+        self.class_shift = 64 - max(class_count, 1).bit_length()
+        if len(rows):
+            self.top = _ordered_bits(np.max(scores))
+            span: int = self.top - _ordered_bits(np.min(scores))
+            self.lost_bits = max(span.bit_length() - (self.class_shift - self.position_bits), 0)
+
+    def pack(self, first: Size, outcomes: WordRows, keys: OutWords) -> int:
+        """Keys for the positions from `first` on that count in any lane. Returns how many."""
+        with cython.nogil:
+            count: Size = 0
+            for offset in range(outcomes.shape[0]):
+                row: Size = self.rows[first + offset]
+                below_top: Word = (self.top - _ordered_bits(self.scores[row])) >> self.lost_bits
+                label: Word = self.labels[row]
+                keys[count] = (
+                    label << self.class_shift | below_top << self.position_bits | first + offset
+                )
+                count += outcomes[offset, 0] | outcomes[offset, 1] != 0
+        return count
+
+    def unpack(self, keys: Words, positions: OutInts) -> None:
+        """Turns the sorted keys of whole classes into positions, in the exact order."""
+        position_mask: Word = (cython.cast(Word, 1) << self.position_bits) - 1
+        # Only as much of these is touched as the longest run of near-equal scores.
+        scores: OutFloats = np.empty(keys.shape[0] + 1)
+        spare: OutInts = np.empty(keys.shape[0] // 2 + 1, np.int32)
+        with cython.nogil:
+            first: Size = 0
+            for stop in range(1, keys.shape[0] + 1):
+                positions[stop - 1] = keys[stop - 1] & position_mask
+                if stop < keys.shape[0] and keys[stop] ^ keys[first] <= position_mask:
+                    continue
+                count: Size = stop - first
+                run: IntPointer = cython.address(positions[first])
+                disordered: cython.bint = False
+                if count > 1:
+                    for at in range(count):
+                        scores[at] = self.scores[self.rows[run[at]]]
+                        disordered |= at > 0 and scores[at] > scores[at - 1]
+                if disordered:
+                    for at in range(count):
+                        run[at] = at
+                    sort_descending(run, count, cython.address(scores[0]), cython.address(spare[0]))
+                    for at in range(count):
+                        run[at] = keys[first + run[at]] & position_mask
+                first = stop

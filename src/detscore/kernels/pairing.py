@@ -1,0 +1,228 @@
+"""Finds the pairs of a prediction and an object that overlap enough, for any geometry."""
+
+import cython
+import numpy as np
+
+if not cython.compiled:
+    from detscore.kernels.views import (
+        INFINITY,
+        REGION,
+        Bytes,
+        FloatRows,
+        Ints,
+        Longs,
+        OutFloatRows,
+        OutFloats,
+        OutInts,
+        OutLongs,
+        OutWords,
+        Size,
+        Word,
+        WordPointer,
+        memcpy,
+    )
+
+BANDS = cython.declare(cython.const[cython.Py_ssize_t], 32)
+
+
+class Overlap:
+    """A geometry. Two shapes whose hulls (xywh) lie more than `margin` apart cannot be a pair."""
+
+    def __init__(self, object_hulls: FloatRows, prediction_hulls: FloatRows, margin: float) -> None:
+        self.object_hulls = object_hulls
+        self.prediction_hulls = prediction_hulls
+        self.margin = margin
+
+    def start_image(self, object_count: Size) -> cython.int:
+        """Objects are numbered by `slot` within an image, for geometries that keep a cache."""
+        return 0
+
+    def measure(
+        self, prediction: Size, object_row: Size, slot: Size, region: cython.bint, floor: float
+    ) -> float:
+        """The overlap of two rows. Any value below `floor` may stand for another below it."""
+        return 0
+
+    def all_pairs(self, regions: Bytes, table: OutFloatRows) -> None:
+        """The overlap of every prediction (rows) with every object (columns)."""
+        with cython.nogil:
+            count: Size = self.object_hulls.shape[0]
+            self.start_image(count)
+            for prediction in range(self.prediction_hulls.shape[0]):
+                for row in range(count):
+                    table[prediction, row] = self.measure(prediction, row, row, regions[row], 0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _lowest_bit(bits: Word) -> Size:
+    """Reads the index from the exponent of that bit as a float."""
+    power: float = cython.cast(cython.double, bits & (~bits + 1))
+    memcpy(cython.address(bits), cython.address(power), 8)
+    return (bits >> 52) - 1023
+
+
+@cython.final
+@cython.cclass
+class Pairing:
+    """Pairs the predictions of a range of images with the objects of their class.
+
+    Each image is cut into bands along x and along y. A band has two bit sets: the objects that
+    start in or before it, and those that end in or after it. ANDing four of the sets leaves the
+    objects that a hull may touch, 64 at a time, however their sizes vary.
+    """
+
+    overlap: Overlap
+    floor: float
+    object_rows: Ints
+    object_labels: Ints
+    roles: Bytes
+    prediction_labels: Ints
+    class_blind: cython.bint
+    last_image_with: OutInts  # For each class.
+
+    bands: OutWords  # [axis][starts or ends][band][word]
+    words: Size
+    origins: OutFloats
+    scales: OutFloats
+
+    count: Size
+    objects = cython.declare(OutInts, visibility="readonly")
+    overlaps = cython.declare(OutFloats, visibility="readonly")
+
+    def __init__(
+        self,
+        overlap: Overlap,
+        floor: float,
+        object_rows: Ints,
+        object_labels: Ints,
+        roles: Bytes,
+        prediction_labels: Ints,
+        class_count: Size,
+        class_blind: cython.bint,
+    ) -> None:
+        self.overlap = overlap
+        self.floor = floor
+        self.object_rows = object_rows
+        self.object_labels = object_labels
+        self.roles = roles
+        self.prediction_labels = prediction_labels
+        self.class_blind = class_blind
+        self.last_image_with = np.full(class_count, -1, np.int32)
+        self.origins = np.empty(2)
+        self.scales = np.empty(2)
+
+    def run(
+        self,
+        object_starts: Longs,
+        starts: Longs,
+        rows: Ints,
+        places: Ints,
+        cap: Size,
+        pair_starts: OutLongs,
+    ) -> None:
+        """Fills `pair_starts`: the slice of `objects` and `overlaps` that each position has.
+
+        Positions count from `starts[0]`, and objects from `object_starts[0]`.
+        """
+        most_objects = int(np.diff(object_starts).max(initial=0))
+        self.bands = np.empty(4 * BANDS * (most_objects // 64 + 1), np.uint64)
+        self.objects = np.empty(2 * rows.shape[0] + 64, np.int32)
+        self.overlaps = np.empty(2 * rows.shape[0] + 64)
+        self.count = 0
+        with cython.nogil:
+            for image in range(starts.shape[0] - 1):
+                first: Size = object_starts[image]
+                count: Size = object_starts[image + 1] - first
+                if count and starts[image + 1] > starts[image]:
+                    self._index(image, first, count)
+                for position in range(starts[image] - starts[0], starts[image + 1] - starts[0]):
+                    label: Size = self.prediction_labels[rows[position]]
+                    has_objects: cython.bint = (
+                        count > 0 if self.class_blind else self.last_image_with[label] == image
+                    )
+                    if has_objects and places[position] < cap:
+                        self._pair(rows[position], first, first - object_starts[0])
+                    pair_starts[position + 1] = self.count
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _set(self, axis: Size, ends: Size, coordinate: float) -> WordPointer:
+        """The band never falls as the coordinate grows, so rounding loses no pair."""
+        scaled: float = (coordinate - self.origins[axis]) * self.scales[axis]
+        scaled = scaled if scaled > 0 else 0
+        band: Size = cython.cast(Size, scaled if scaled < BANDS - 1 else BANDS - 1)
+        return cython.address(self.bands[((2 * axis + ends) * BANDS + band) * self.words])
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _index(self, image: Size, first: Size, count: Size) -> cython.int:
+        self.overlap.start_image(count)
+        words: Size = (count + 63) // 64
+        self.words = words
+        for word in range(4 * BANDS * words):
+            self.bands[word] = 0
+        for slot in range(count):
+            self.last_image_with[self.object_labels[self.object_rows[first + slot]]] = image
+        for axis in range(2):
+            low: float = INFINITY
+            high: float = -INFINITY
+            for slot in range(count):
+                row: Size = self.object_rows[first + slot]
+                start: float = self.overlap.object_hulls[row, axis]
+                low = min(low, start)
+                high = max(high, start + self.overlap.object_hulls[row, axis + 2])
+            self.origins[axis] = low
+            # With no floor, shapes that lie apart are pairs too: all go in one band.
+            self.scales[axis] = BANDS / (high - low) if self.floor > 0 and high > low else 0
+            for slot in range(count):
+                row = self.object_rows[first + slot]
+                start = self.overlap.object_hulls[row, axis]
+                end: float = start + self.overlap.object_hulls[row, axis + 2]
+                bit: Word = cython.cast(Word, 1) << (slot & 63)
+                self._set(axis, 0, start)[slot >> 6] |= bit
+                self._set(axis, 1, end)[slot >> 6] |= bit
+            started: WordPointer = cython.address(self.bands[2 * axis * BANDS * words])
+            unended: WordPointer = started + BANDS * words
+            for word in range(words, BANDS * words):
+                started[word] |= started[word - words]
+                unended[BANDS * words - 1 - word] |= unended[BANDS * words - 1 - word + words]
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _pair(self, prediction: Size, first: Size, first_in_range: Size) -> cython.int:
+        x: float = self.overlap.prediction_hulls[prediction, 0]
+        y: float = self.overlap.prediction_hulls[prediction, 1]
+        right: float = x + self.overlap.prediction_hulls[prediction, 2]
+        bottom: float = y + self.overlap.prediction_hulls[prediction, 3]
+        margin: float = self.overlap.margin
+        started_x: WordPointer = self._set(0, 0, right + margin)
+        unended_x: WordPointer = self._set(0, 1, x - margin)
+        started_y: WordPointer = self._set(1, 0, bottom + margin)
+        unended_y: WordPointer = self._set(1, 1, y - margin)
+        label: Size = self.prediction_labels[prediction]
+        for word in range(self.words):
+            near: Word = started_x[word] & unended_x[word] & started_y[word] & unended_y[word]
+            if self.count + 64 > self.objects.shape[0]:
+                with cython.gil:
+                    self.objects = np.concatenate([self.objects, self.objects])
+                    self.overlaps = np.concatenate([self.overlaps, self.overlaps])
+            while near:
+                slot: Size = 64 * word + _lowest_bit(near)
+                near &= near - 1
+                row: Size = self.object_rows[first + slot]
+                if self.object_labels[row] == label or self.class_blind:
+                    region: cython.bint = self.roles[row] & REGION
+                    overlap: float = self.overlap.measure(prediction, row, slot, region, self.floor)
+                    self.objects[self.count] = first_in_range + slot
+                    self.overlaps[self.count] = overlap
+                    self.count += overlap >= self.floor
+        return 0

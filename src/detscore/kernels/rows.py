@@ -1,0 +1,172 @@
+"""Moves, hashes and numbers the rows of columns."""
+
+import cython
+import numpy as np
+
+if not cython.compiled:
+    from detscore.kernels.views import (
+        Bytes,
+        Longs,
+        OutBytes,
+        OutInts,
+        OutLongs,
+        OutWords,
+        Size,
+        Text,
+        Word,
+        WordRows,
+        memcmp,
+        memcpy,
+    )
+
+
+def pack(source: Bytes, starts: Longs, stops: Longs, item_size: Size, packed: OutBytes) -> None:
+    """Copies slices of `source`, counted in items of `item_size` bytes, one after another."""
+    with cython.nogil:
+        written: Size = 0
+        row: Size = 0
+        while row < starts.shape[0]:
+            start: Size = starts[row]
+            while row + 1 < starts.shape[0] and starts[row + 1] == stops[row]:
+                row += 1
+            size: Size = (stops[row] - start) * item_size
+            if size:
+                memcpy(
+                    cython.address(packed[written]), cython.address(source[start * item_size]), size
+                )
+            written += size
+            row += 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _mix(state: Word, word: Word) -> Word:
+    state = (state ^ word) * cython.cast(Word, 0x2545F4914F6CDD1D)
+    return state ^ (state >> 32)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _hash_bytes(state: Word, text: Text, size: Size) -> Word:
+    word: Word = 0
+    at: Size = 0
+    while at + 8 <= size:
+        memcpy(cython.address(word), text + at, 8)
+        state = _mix(state, word)
+        at += 8
+    word = size
+    while at < size:
+        word = word << 8 | text[at]
+        at += 1
+    return _mix(_mix(state, word), 1)
+
+
+def hash_rows(values: WordRows, hashes: OutWords) -> None:
+    """Folds each row of `values` into the hash that the row already has."""
+    with cython.nogil:
+        for row in range(values.shape[0]):
+            for column in range(values.shape[1]):
+                hashes[row] = _mix(_mix(hashes[row], values[row, column]), 1)
+
+
+def hash_slices(
+    source: Bytes, starts: Longs, stops: Longs, item_size: Size, hashes: OutWords
+) -> None:
+    with cython.nogil:
+        for row in range(starts.shape[0]):
+            if stops[row] > starts[row]:
+                text: Text = cython.address(source[starts[row] * item_size])
+                hashes[row] = _hash_bytes(hashes[row], text, (stops[row] - starts[row]) * item_size)
+
+
+@cython.final
+@cython.cclass
+class Vocabulary:
+    """Numbers distinct byte strings in the order of their first appearance."""
+
+    count: Size
+    spellings: OutBytes  # Each followed by a comma.
+    offsets: OutLongs
+    table: OutInts  # Open addressing, at most half full; -1 is free.
+    seed: Word
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.spellings = np.empty(1024, np.uint8)
+        self.offsets = np.zeros(129, np.int64)
+        self.table = np.full(256, -1, np.int32)
+        # Differs between processes, so no file can be made to collide.
+        self.seed = abs(hash("vocabulary"))
+
+    def joined(self) -> bytes:
+        """The strings, each followed by a comma."""
+        return np.asarray(self.spellings)[: self.offsets[self.count]].tobytes()
+
+    def number(self, source: Bytes, starts: Longs, stops: Longs, codes: OutInts) -> None:
+        """Gives each slice its number, and an empty one -1."""
+        with cython.nogil:
+            code: Size = -1
+            for row in range(starts.shape[0]):
+                size: Size = stops[row] - starts[row]
+                if size == 0:
+                    codes[row] = -1
+                    continue
+                text: Text = cython.address(source[starts[row]])
+                # Records of one image usually come together.
+                if code < 0 or not self._spells(code, text, size):
+                    code = self.table[self._slot(text, size)]
+                    if code < 0:
+                        code = self._add(text, size)
+                codes[row] = code
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _spells(self, code: Size, text: Text, size: Size) -> cython.bint:
+        start: Size = self.offsets[code]
+        if self.offsets[code + 1] - start - 1 != size:
+            return False
+        return memcmp(cython.address(self.spellings[start]), text, size) == 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _slot(self, text: Text, size: Size) -> Size:
+        mask: Size = self.table.shape[0] - 1
+        slot: Size = _hash_bytes(self.seed, text, size) & mask
+        while self.table[slot] >= 0 and not self._spells(self.table[slot], text, size):
+            slot = (slot + 1) & mask
+        return slot
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _add(self, text: Text, size: Size) -> Size:
+        start: Size = self.offsets[self.count]
+        if start + size >= self.spellings.shape[0] or 2 * self.count == self.table.shape[0]:
+            with cython.gil:
+                self._grow(start + size + 1)
+        memcpy(cython.address(self.spellings[start]), text, size)
+        self.spellings[start + size] = ord(",")
+        self.offsets[self.count + 1] = start + size + 1
+        self.table[self._slot(text, size)] = self.count
+        self.count += 1
+        return self.count - 1
+
+    @cython.cfunc
+    def _grow(self, spelled: Size) -> None:
+        if spelled > self.spellings.shape[0]:
+            self.spellings = np.concatenate([self.spellings, np.empty(2 * spelled, np.uint8)])
+        if 2 * self.count == self.table.shape[0]:
+            self.offsets = np.concatenate([self.offsets, np.empty(3 * self.count, np.int64)])
+            self.table = np.full(8 * self.count, -1, np.int32)
+            for code in range(self.count):
+                start: Size = self.offsets[code]
+                text: Text = cython.address(self.spellings[start])
+                self.table[self._slot(text, self.offsets[code + 1] - start - 1)] = code

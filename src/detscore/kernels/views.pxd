@@ -1,0 +1,64 @@
+# What the names in views.py mean to the compiler.
+from libc.math cimport ceil, exp, fabs, floor, isfinite, log, sqrt, INFINITY, NAN
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdlib cimport qsort
+from libc.string cimport memcmp, memcpy, memmove
+
+ctypedef Py_ssize_t Size
+ctypedef int64_t Long
+ctypedef uint64_t Word
+ctypedef float Single
+
+ctypedef const uint8_t[::1] Bytes
+ctypedef const int32_t[::1] Ints
+ctypedef const int64_t[::1] Longs
+ctypedef const uint64_t[::1] Words
+ctypedef const double[::1] Floats
+ctypedef const uint8_t[:, ::1] ByteRows
+ctypedef const int32_t[:, ::1] IntRows
+ctypedef const uint64_t[:, ::1] WordRows
+ctypedef const double[:, ::1] FloatRows
+
+ctypedef uint8_t[::1] OutBytes
+ctypedef int32_t[::1] OutInts
+ctypedef int64_t[::1] OutLongs
+ctypedef uint64_t[::1] OutWords
+ctypedef double[::1] OutFloats
+ctypedef int32_t[:, ::1] OutIntRows
+ctypedef int64_t[:, ::1] OutLongRows
+ctypedef uint64_t[:, ::1] OutWordRows
+ctypedef double[:, ::1] OutFloatRows
+
+ctypedef const void* Anything
+ctypedef const char* CString
+ctypedef const uint8_t* Text
+ctypedef uint8_t* BytePointer
+ctypedef int32_t* IntPointer
+ctypedef int64_t* LongPointer
+ctypedef uint64_t* WordPointer
+ctypedef double* FloatPointer
+ctypedef const double* ConstFloatPointer
+
+cdef enum:
+    NUMBER, NUMBERS, TOKEN, MASK
+
+cdef enum:
+    NO_MASK, POLYGONS, RUN_LIST, RUN_STRING
+
+cdef enum:
+    COUNTED = 1
+    REUSABLE = 2
+    COMPETES = 4
+    LAST_RESORT = 8
+    REGION = 16
+
+cdef enum:
+    SAMPLED, AREA, TRAPEZOID_DROP, TRAPEZOID_SLOPE
+
+cdef enum:
+    ONLY_ONE = 6
+    BOTH = 8
+    EITHER = 14
+
+cdef enum:
+    SOUND, CORRUPT_STRING, WRONG_TOTAL, WILD_COORDINATE, TOO_INTRICATE

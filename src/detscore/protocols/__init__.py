@@ -1,0 +1,1 @@
+"""Each benchmark's rules, as a frozen value."""

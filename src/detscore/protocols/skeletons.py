@@ -1,0 +1,71 @@
+"""The OKS sigmas of each class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from detscore.tables.arrays import Floats
+from detscore.tables.catalogs import Classes
+from detscore.tables.errors import InputError, quoted
+
+_LIMBS = {"shoulder": 0.79, "elbow": 0.72, "wrist": 0.62, "hip": 1.07, "knee": 0.87, "ankle": 0.89}
+
+
+def _both_sides(parts: dict[str, float]) -> dict[str, float]:
+    return {side + part: value for part, value in parts.items() for side in ("left", "right")}
+
+
+# Ten times the sigmas: the references divide at run time, and the last bit shows.
+COCO_SKELETON = {"nose": 0.26, **_both_sides({"eye": 0.25, "ear": 0.35, **_LIMBS})}
+CROWDPOSE_SKELETON = {**_both_sides(_LIMBS), "head": 0.79, "neck": 0.79}
+SIGMA_FIELDS = ("sigmas", "kpt_oks_sigmas", "oks_sigmas", "keypoint_sigmas")
+
+
+def class_sigmas(
+    classes: Classes, label: int, points: int, given: Sequence[float] | None
+) -> Floats:
+    """The `given` ones, else the category's own, else those of the skeleton that it has."""
+    name = quoted(classes.names[label])
+    own = (classes.attribute(field)[label] for field in SIGMA_FIELDS)
+    stated = given or next((sigmas for sigmas in own if sigmas is not None), None)
+    if stated is None:
+        known = _known_sigmas(classes.attribute("keypoints")[label], points)
+        if known is None:
+            raise InputError(
+                f"The class {name} has {points} keypoints, and its skeleton is neither COCO's nor "
+                "CrowdPose's. Give one OKS sigma for each with --sigmas, or as `sigmas` in its "
+                "category. COCO's run from 0.025 (eyes) to 0.107 (hips)."
+            )
+        return known
+    try:
+        sigmas = np.array(stated, np.float64)
+    except (TypeError, ValueError):
+        sigmas = np.array(np.nan)
+    if sigmas.ndim != 1 or not (np.isfinite(sigmas) & (sigmas > 0)).all():
+        raise InputError(f"The sigmas of the class {name} must be a list of numbers above 0.")
+    if len(sigmas) != points:
+        raise InputError(
+            f"There are {len(sigmas)} sigmas, but the class {name} has {points} keypoints."
+        )
+    return sigmas
+
+
+def _known_sigmas(point_names: Any, points: int) -> Floats | None:
+    """Points that have no names, or only numbers, are known by their count."""
+    names = list(map(_plain, point_names)) if isinstance(point_names, list | tuple) else []
+    for skeleton in (COCO_SKELETON, CROWDPOSE_SKELETON):
+        if len(skeleton) == points:
+            if not any(names):
+                return np.array(list(skeleton.values())) / 10
+            if sorted(names) == sorted(skeleton):
+                return np.array([skeleton[name] for name in names]) / 10
+    return None
+
+
+def _plain(name: object) -> str:
+    """Left_Eye, "left eye" and l_eye are one point."""
+    words = "".join(letter if letter.isalpha() else " " for letter in str(name).lower()).split()
+    sides = {"l": "left", "r": "right", "left": "left", "right": "right"}
+    side = "".join(sides[word] for word in words if word in sides)
+    return side + "".join(word for word in words if word not in sides and word != "top")

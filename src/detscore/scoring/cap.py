@@ -1,0 +1,42 @@
+"""Settles the cap on predictions, once, on the whole ground truth."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from detscore.protocols.protocol import Protocol
+from detscore.tables.detections import GroundTruth
+from detscore.tables.errors import quoted
+
+
+def settled_cap(
+    truth: GroundTruth, protocol: Protocol, *, class_agnostic: bool
+) -> tuple[Protocol, tuple[str, ...]]:
+    """The protocol without its cap if a perfect model would be cut by it, and a note that says so."""
+    cap, fixed = protocol.max_dets, replace(protocol, lifts_cap=False)
+    if not protocol.lifts_cap or cap is None:
+        return fixed, ()
+    crowded = np.bincount(truth.image, minlength=1) > cap
+    if not crowded.any():
+        return fixed, ()
+    # Crowds and people without keypoints need no prediction of their own.
+    required = crowded[truth.image] & ~truth.crowd
+    if protocol.difficult != "count":
+        required &= ~truth.difficult
+    if truth.keypoints:
+        from detscore.scoring.pose_geometry import blank_poses
+
+        required &= ~blank_poses(truth)
+    per_class = protocol.cap_scope == "image and class" and not class_agnostic
+    cells = truth.image.astype(np.int64) * len(truth.classes) + truth.label * per_class
+    distinct, counts = np.unique(cells[required], return_counts=True)
+    if counts.max(initial=0) <= cap:
+        return fixed, ()
+    image, label = divmod(int(distinct[counts.argmax()]), len(truth.classes))
+    of_class = f" of the class {quoted(truth.classes.names[label])}" if per_class else ""
+    note = (
+        f"Image {quoted(truth.images.keys[image])} holds {counts.max():,} objects{of_class}, more "
+        f"than the cap of {cap} predictions, so there is no cap. "
+        f"--max-dets {cap} gives pycocotools' number."
+    )
+    return replace(fixed, max_dets=None), (note,)

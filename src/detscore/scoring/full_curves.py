@@ -1,0 +1,85 @@
+"""Whole precision-recall curves, for every class, threshold, size range and cap."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from detscore.kernels.curves import Tally
+from detscore.protocols.thresholds import find_threshold
+from detscore.scoring.curves import INTERPOLATIONS, curves, rank_classes
+from detscore.scoring.lanes import LANES_PER_WORD, Lanes, View
+from detscore.scoring.matching import Outcomes, match_scene
+from detscore.scoring.ranking import Grouping
+from detscore.scoring.scene import Scene
+from detscore.scoring.summary import smaller_caps, summary_views
+from detscore.tables.arrays import Floats
+from detscore.tables.errors import InputError, listed, quoted
+from detscore.workers import Workers
+
+
+class RawCurve(NamedTuple):
+    """One point for each true positive of a class, before any interpolation."""
+
+    score: Floats
+    recall: Floats
+    precision: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Laid out as pycocotools' `eval`, with NaN in place of -1."""
+
+    precision: Floats = field(repr=False)
+    """By threshold, recall, class, size and cap: the best precision at that recall or beyond."""
+    recall: Floats = field(repr=False)
+    """By threshold, class, size and cap: the recall that all predictions together reach."""
+    iou_thresholds: tuple[float, ...]
+    recall_grid: Floats = field(repr=False)
+    classes: tuple[str, ...]
+    sizes: tuple[str, ...]
+    caps: tuple[int | None, ...]
+
+
+def full_curves(scene: Scene, workers: Workers) -> Curves:
+    protocol = scene.protocol
+    sizes = summary_views(protocol)[: 1 + len(protocol.size_ranges)]
+    caps = [*smaller_caps(protocol), scene.cap]
+    views = [View(size.smallest, size.largest, cap) for size in sizes for cap in caps]
+    outcomes = match_scene(scene, Lanes(protocol.iou_thresholds, views, protocol), workers)
+    figures = curves(
+        scene, outcomes, rank_classes(scene, outcomes, workers), workers, with_samples=True
+    )
+    assert figures.samples is not None
+    grid = INTERPOLATIONS[protocol.interpolation][1]
+    shape = len(scene.truth.classes), len(sizes), len(caps), len(protocol.iou_thresholds)
+    return Curves(
+        precision=figures.samples.reshape(*shape, len(grid)).transpose(3, 4, 0, 1, 2),
+        recall=figures.recall.reshape(shape).transpose(3, 0, 1, 2),
+        iou_thresholds=protocol.iou_thresholds,
+        recall_grid=grid.copy(),
+        classes=tuple(scene.truth.classes.names),
+        sizes=("all", *(size.name for size in protocol.size_ranges)),
+        caps=(*smaller_caps(protocol), protocol.max_dets),
+    )
+
+
+def raw_curve(
+    scene: Scene, outcomes: Outcomes, ranked: Grouping, name: str, iou: float
+) -> RawCurve:
+    names, thresholds = list(scene.truth.classes.names), scene.protocol.iou_thresholds
+    if name not in names:
+        raise InputError(f"There is no class {quoted(name)}. The classes are {listed(names)}.")
+    if (lane := find_threshold(thresholds, iou)) is None:
+        raise InputError(f"IoU {iou} is not among the thresholds that were scored.")
+    label = names.index(name)
+    positions = ranked.rows[ranked.positions(range(label, label + 1))]
+    tally = Tally(outcomes.predictions[lane // LANES_PER_WORD], len(positions))
+    tally.load(positions)
+    hits = np.arange(1, tally.count(lane % LANES_PER_WORD) + 1)
+    rows = scene.ranked.rows[positions[outcomes.true_positives(lane, positions)]]
+    return RawCurve(
+        scene.predictions.score[rows],
+        hits / max(outcomes.totals[label, 0], 1),
+        hits / (hits + np.asarray(tally.false_ahead)[: len(hits)]),
+    )

@@ -1,0 +1,49 @@
+"""What the engine needs to know of a task's shapes: their areas, and how to overlap them."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from detscore.kernels.box_overlap import BoxOverlap
+from detscore.kernels.pairing import Overlap
+from detscore.protocols.protocol import Protocol
+from detscore.tables.arrays import Bools, Floats
+from detscore.tables.detections import GroundTruth, Predictions, Table
+
+
+class Geometry(ABC):
+    """Checks and measures the shapes of two joined tables."""
+
+    predictions_per_piece = 32768
+    """How many make a few milliseconds of work."""
+
+    object_areas: Floats
+    prediction_areas: Floats
+    blank_objects: Bools | None = None
+    """Objects that no prediction is required to find, such as people without keypoints."""
+    blank_predictions: Bools | None = None
+    notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def overlap(self, floor: float) -> Overlap:
+        """A kernel for one thread, which may pass over pairs that are below `floor`."""
+
+
+def box_areas(table: Table) -> Floats:
+    areas: Floats = table.boxes_xywh[:, 2] * table.boxes_xywh[:, 3]
+    return np.maximum(areas, 0, out=areas)
+
+
+def stated_or(stated: Floats | None, derived: Floats) -> Floats:
+    return derived if stated is None else np.where(np.isnan(stated), derived, stated)
+
+
+class BoxGeometry(Geometry):
+    def __init__(self, truth: GroundTruth, predictions: Predictions, protocol: Protocol) -> None:
+        self.boxes = truth.boxes_xywh, predictions.boxes_xywh
+        self.extra = float(protocol.extra_pixel)
+        self.object_areas = stated_or(truth.area, box_areas(truth))
+        self.prediction_areas = stated_or(predictions.area, box_areas(predictions))
+
+    def overlap(self, floor: float) -> Overlap:
+        return BoxOverlap(*self.boxes, self.extra)

@@ -1,0 +1,115 @@
+"""Poses as the engine's shapes."""
+
+import numpy as np
+
+from detscore.kernels.keypoint_overlap import KeypointOverlap
+from detscore.kernels.pairing import Overlap
+from detscore.protocols.protocol import Protocol
+from detscore.protocols.skeletons import class_sigmas
+from detscore.scoring.geometry import Geometry, box_areas, stated_or
+from detscore.tables.arrays import Bools, Floats, Longs
+from detscore.tables.detections import GroundTruth, Predictions, Table
+from detscore.tables.errors import InputError, quoted
+from detscore.tables.measuring import pose_extents
+from detscore.tables.ragged import Ragged
+
+BODY_SHARE = 0.53  # Of its box, on average over COCO's people.
+EPSILON = 2.0**-52
+
+
+class PoseGeometry(Geometry):
+    predictions_per_piece = 8192
+
+    def __init__(self, truth: GroundTruth, predictions: Predictions, protocol: Protocol) -> None:
+        assert truth.keypoints is not None
+        assert predictions.keypoints is not None
+        self.true, self.found = truth.keypoints, predictions.keypoints
+        numbers = _skeleton_sizes(truth)
+        for table in (truth, predictions):
+            _refuse_other_sizes(table, numbers)
+        self.extents, self.flagged = pose_extents(truth, flagged_only=True)
+        self.prediction_hulls, found_flags = pose_extents(predictions, flagged_only=False)
+
+        stated = truth.area if protocol.pose_area == "stated" else None
+        self.object_areas = stated_or(stated, box_areas(truth) * BODY_SHARE)
+        self.prediction_areas = stated_or(predictions.area, box_areas(predictions))
+        self.blank_objects = blank_poses(truth)
+        self.blank_predictions = found_flags == 0
+        x, y, width, height = truth.boxes_xywh.T
+        self.surroundings = np.column_stack([x - width, y - height, x + width * 2, y + height * 2])
+
+        variances = [
+            (2 * class_sigmas(truth.classes, label, count // 3, protocol.sigmas)) ** 2
+            if count
+            else np.empty(0)
+            for label, count in enumerate(numbers.tolist())
+        ]
+        self.variances = Ragged.from_lengths(np.concatenate([[], *variances]), numbers // 3)[
+            truth.label
+        ]
+        self.widest: Floats = np.array([each.max(initial=0) for each in variances])[truth.label]
+        self.scales = self.object_areas + EPSILON
+        self._hulls: dict[float, Floats] = {}
+
+    def overlap(self, floor: float) -> Overlap:
+        if floor not in self._hulls:
+            self._hulls[floor] = self._object_hulls(floor)
+        return KeypointOverlap(
+            self._hulls[floor],
+            self.true.values,
+            self.true.starts,
+            self.true.stops,
+            self.flagged,
+            self.scales,
+            self.surroundings,
+            self.variances.values,
+            self.variances.starts,
+            self.prediction_hulls,
+            self.found.values,
+            self.found.starts,
+        )
+
+    def _object_hulls(self, floor: float) -> Floats:
+        """Farther than `reach` from an object, every point scores below the floor."""
+        reach = np.sqrt(2 * self.widest * self.scales * -np.log(max(floor, 1e-300))) + 1e-6
+        corners = np.hstack([self.extents[:, :2], self.extents[:, :2] + self.extents[:, 2:]])
+        corners = np.where(self.flagged[:, None] > 0, corners, self.surroundings)
+        reach = 1.001 * reach[:, None]
+        return np.hstack([corners[:, :2] - reach, corners[:, 2:] - corners[:, :2] + 2 * reach])
+
+
+def blank_poses(truth: GroundTruth) -> Bools:
+    """The objects with no keypoints, by their `num_keypoints` or else by their flags."""
+    assert truth.keypoints is not None
+    flagged = pose_extents(truth, flagged_only=True)[1].astype(np.float64)
+    blank: Bools = (stated_or(truth.keypoint_count, flagged) == 0) | (truth.keypoints.lengths == 0)
+    return blank
+
+
+def _skeleton_sizes(truth: GroundTruth) -> Longs:
+    """How many numbers a pose of each class has; 0 for a class without labelled poses."""
+    assert truth.keypoints is not None
+    lengths = truth.keypoints.lengths
+    sizes = np.zeros(len(truth.classes), np.int64)
+    names = truth.classes.attribute("keypoints")
+    for label in np.unique(truth.label[lengths > 0]).tolist():
+        counts = np.bincount(lengths[(truth.label == label) & (lengths > 0)])
+        named = 3 * len(names[label]) if isinstance(names[label], list | tuple) else 0
+        # Tools often copy COCO's names into files of another skeleton, so the labels decide.
+        sizes[label] = named if 0 < named < len(counts) and counts[named] else counts.argmax()
+    return sizes
+
+
+def _refuse_other_sizes(table: Table, sizes: Longs) -> None:
+    assert table.keypoints is not None
+    lengths, expected = table.keypoints.lengths, sizes[table.label]
+    wrong = (lengths != expected) & (expected > 0)
+    if isinstance(table, GroundTruth):
+        wrong &= lengths > 0
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"{table.describe(row)} has {lengths[row]} numbers as its keypoints, but the class "
+            f"{quoted(table.classes.names[table.label[row]])} has {expected[row] // 3} keypoints, "
+            f"which take {expected[row]} (x, y and a flag for each)."
+        )

@@ -1,0 +1,65 @@
+"""Groups rows by image, and ranks each image's predictions by score."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from detscore.kernels import ordering
+from detscore.tables.arrays import Bools, Ints, Longs
+from detscore.tables.detections import Predictions
+from detscore.workers import Workers
+
+# Below this, a thread costs more than it saves.
+RANKED_PER_PIECE = 65536
+
+
+class Grouping(NamedTuple):
+    """Image `i` has `rows[starts[i]:starts[i + 1]]`. An index into `rows` is a position."""
+
+    rows: Ints
+    starts: Longs
+
+    def positions(self, images: range) -> slice:
+        return slice(int(self.starts[images.start]), int(self.starts[images.stop]))
+
+    def bounds(self, images: range) -> Longs:
+        return self.starts[images.start : images.stop + 1]
+
+
+def grouped(image: Ints, image_count: int, dropped: Bools | None = None) -> Grouping:
+    """In input order within each image."""
+    if dropped is not None:
+        image = np.where(dropped, np.int32(image_count), image)
+    starts, rows = np.zeros(image_count + 3, np.int64), np.empty(len(image), np.int32)
+    ordering.group_rows(image, starts, rows)
+    return Grouping(rows[: starts[image_count]], starts[: image_count + 1])
+
+
+def cut_into_pieces(starts: Longs, rows_per_piece: int) -> list[range]:
+    """Ranges of groups that each hold about so many rows, or one larger group."""
+    cuts = np.searchsorted(starts, np.arange(rows_per_piece, starts[-1], rows_per_piece))
+    bounds = sorted({0, *cuts.tolist(), len(starts) - 1})
+    return [range(first, stop) for first, stop in pairwise(bounds)]
+
+
+def rank(
+    predictions: Predictions, grouping: Grouping, *, per_class: bool, workers: Workers
+) -> Ints:
+    """Sorts the grouping's rows by score, and gives each position its place under the cap."""
+    places = np.empty(len(grouping.rows), np.int32)
+    class_count = len(predictions.classes) if per_class else 0
+
+    def rank_piece(images: range) -> None:
+        positions = grouping.positions(images)
+        ordering.rank_in_images(
+            predictions.score,
+            predictions.label,
+            class_count,
+            grouping.bounds(images),
+            grouping.rows[positions],
+            places[positions],
+        )
+
+    workers.map("Ranking", rank_piece, cut_into_pieces(grouping.starts, RANKED_PER_PIECE))
+    return places

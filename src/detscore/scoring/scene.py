@@ -1,0 +1,85 @@
+"""Two joined tables made ready for the engine under one protocol."""
+
+import numpy as np
+
+from detscore.kernels.ordering import mark_absent
+from detscore.protocols.protocol import Protocol
+from detscore.scoring import roles
+from detscore.scoring.geometry import BoxGeometry, Geometry
+from detscore.scoring.ranking import cut_into_pieces, grouped, rank
+from detscore.tables.arrays import Bytes
+from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.tasks import SHAPE_OF_TASK, Task
+from detscore.workers import Workers
+
+NO_CAP = np.iinfo(np.int32).max
+
+
+class Scene:
+    """Everything that does not depend on the IoU threshold or the size range."""
+
+    def __init__(
+        self,
+        truth: GroundTruth,
+        predictions: Predictions,
+        task: Task,
+        protocol: Protocol,
+        workers: Workers,
+    ) -> None:
+        self.truth = truth
+        self.predictions = predictions
+        self.task = task
+        self.protocol = protocol
+        self.geometry = geometry = geometry_of(truth, predictions, task, protocol, workers)
+        self.roles = roles.object_roles(truth, geometry, protocol)
+        image_count = len(truth.images)
+        self.objects = grouped(
+            truth.image, image_count, roles.dropped_objects(truth, geometry, protocol)
+        )
+
+        per_class = protocol.cap_scope == "image and class"
+        dropped = roles.dropped_predictions(geometry, protocol)
+        # A cap on the whole image is used up by empty predictions too, as in LVIS.
+        self.ranked = grouped(predictions.image, image_count, dropped if per_class else None)
+        self.places = rank(predictions, self.ranked, per_class=per_class, workers=workers)
+        if dropped is not None and not per_class:
+            self.places[dropped[self.ranked.rows]] = NO_CAP
+        self.cap = min(protocol.max_dets or NO_CAP, NO_CAP)
+
+        self.checked = None
+        if protocol.federated:
+            image, label = roles.checked_classes(truth, self.objects.rows)
+            by_image = grouped(image, image_count)
+            self.checked = by_image._replace(rows=label[by_image.rows])
+        self.pieces = cut_into_pieces(self.ranked.starts, geometry.predictions_per_piece)
+
+    def excused(self, images: range) -> Bytes:
+        """For each position, whether nobody looked for its class in its image."""
+        rows = self.ranked.rows[self.ranked.positions(images)]
+        excused = np.zeros(len(rows), np.uint8)
+        if self.checked:
+            mark_absent(
+                self.predictions.label,
+                len(self.truth.classes),
+                self.ranked.bounds(images),
+                rows,
+                self.checked.bounds(images),
+                self.checked.rows,
+                excused,
+            )
+        return excused
+
+
+def geometry_of(
+    truth: GroundTruth, predictions: Predictions, task: Task, protocol: Protocol, workers: Workers
+) -> Geometry:
+    shape = SHAPE_OF_TASK[task]
+    if shape is None:
+        return BoxGeometry(truth, predictions, protocol)
+    if shape == "keypoints":
+        from detscore.scoring.pose_geometry import PoseGeometry
+
+        return PoseGeometry(truth, predictions, protocol)
+    from detscore.scoring.mask_geometry import MaskGeometry
+
+    return MaskGeometry(truth, predictions, workers, boundary=task == "boundary")

@@ -1,0 +1,64 @@
+"""What every table must satisfy, whatever its format. Models may emit junk; labels may not."""
+
+import numpy as np
+
+from detscore.tables.arrays import Bools, Floats
+from detscore.tables.detections import GroundTruth, Predictions, Table
+from detscore.tables.fingerprint import repeated, row_hashes
+
+# Products of two such numbers still fit a double, so no overlap is ever NaN.
+LARGEST_COORDINATE = 1e150
+
+
+def checked_truth(truth: GroundTruth) -> GroundTruth:
+    """Refuses what cannot be scored, and notes what is odd."""
+    smallest_side = _check_boxes(truth)
+    if smallest_side < 0:
+        truth.refuse(
+            _sides(truth) < 0, "has a box of negative size. Boxes are x, y, width, height."
+        )
+    truth.refuse((truth.area < 0) | np.isinf(truth.area), "has a negative or infinite area.")
+    return truth.noting_rows(
+        repeated_rows(truth),
+        "label",
+        "found twice, with the same image, class and shape. A prediction can match only one copy.",
+    )
+
+
+def checked_predictions(predictions: Predictions) -> Predictions:
+    if not _finite(predictions.score):
+        predictions.refuse(
+            ~np.isfinite(predictions.score), "has a score that is not a finite number."
+        )
+    if _check_boxes(predictions) > 0 or predictions.masks or predictions.keypoints:
+        return predictions
+    return predictions.noting_rows(
+        _sides(predictions) <= 0, "predicted box", "with no width or height can match nothing."
+    )
+
+
+def repeated_rows(table: Table) -> Bools:
+    """True for each row that equals an earlier one in image, class and shape."""
+    places = np.column_stack([table.image, table.label]).view(np.uint64)
+    return repeated(row_hashes(table, places))
+
+
+def _finite(values: Floats) -> bool:
+    return not values.size or bool(np.isfinite([values.min(), values.max()]).all())
+
+
+def _sides(table: Table) -> Floats:
+    return np.minimum(table.boxes_xywh[:, 2], table.boxes_xywh[:, 3])
+
+
+def _check_boxes(table: Table) -> float:
+    """Returns the smallest width or height."""
+    if not len(table):
+        return np.inf
+    boxes = table.boxes_xywh
+    if not (boxes.min() >= -LARGEST_COORDINATE and boxes.max() <= LARGEST_COORDINATE):
+        table.refuse(
+            ~(np.abs(boxes) <= LARGEST_COORDINATE).all(axis=1),
+            "has a box (bbox) that holds NaN or an infinite number.",
+        )
+    return float(min(boxes[:, 2].min(), boxes[:, 3].min()))

@@ -1,0 +1,72 @@
+"""A column whose rows differ in length."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from detscore.kernels import rows as kernel
+from detscore.tables.arrays import Ints, Longs, Rows, Words
+
+
+class Ragged:
+    """Row `i` is `values[starts[i]:stops[i]]`, so choosing rows moves no values."""
+
+    def __init__(self, values: NDArray[Any], starts: Longs | Ints, stops: Longs | Ints) -> None:
+        self.values = np.ascontiguousarray(values)
+        self.starts = np.ascontiguousarray(starts, np.int64)
+        self.stops = np.ascontiguousarray(stops, np.int64)
+
+    @classmethod
+    def from_lengths(cls, values: NDArray[Any], lengths: Longs | Ints) -> "Ragged":
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, out=offsets[1:])
+        return cls(values, offsets[:-1], offsets[1:])
+
+    @classmethod
+    def empty(cls, count: int, dtype: DTypeLike) -> "Ragged":
+        return cls.from_lengths(np.empty(0, dtype), np.zeros(count, np.int64))
+
+    @classmethod
+    def from_rows(cls, rows: NDArray[Any]) -> "Ragged":
+        """From an array of rows of one length."""
+        length = rows.size // max(len(rows), 1)
+        return cls.from_lengths(rows.reshape(-1), np.full(len(rows), length))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        values = np.concatenate([part.packed() for part in parts])
+        return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: Rows) -> "Ragged":
+        return Ragged(self.values, self.starts[rows], self.stops[rows])
+
+    @property
+    def lengths(self) -> Longs:
+        return self.stops - self.starts
+
+    def row(self, index: int) -> NDArray[Any]:
+        return self.values[self.starts[index] : self.stops[index]]
+
+    def only(self, kept: NDArray[np.bool_]) -> "Ragged":
+        """The same rows, with the others emptied."""
+        return Ragged(self.values, self.starts * kept, self.stops * kept)
+
+    def packed(self) -> NDArray[Any]:
+        """A copy of the rows' values, one row after another."""
+        packed = np.empty(self.lengths.sum(), self.values.dtype)
+        source = self.values.view(np.uint8)
+        kernel.pack(source, self.starts, self.stops, self.values.itemsize, packed.view(np.uint8))
+        return packed
+
+    def compact(self) -> "Ragged":
+        """A copy whose values are just its rows, in order."""
+        return Ragged.from_lengths(self.packed(), self.lengths)
+
+    def fold_into(self, hashes: Words) -> None:
+        source = self.values.view(np.uint8)
+        kernel.hash_slices(source, self.starts, self.stops, self.values.itemsize, hashes)
