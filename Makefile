@@ -6,7 +6,7 @@ BENCH_VENV := .venv-bench
 .PHONY: demo test lint build bench clean
 
 demo: build
-	$(BIN)/detscore demo
+	$(BIN)/detscore demo build/demo
 
 test: lint
 	$(BIN)/python -m pytest
@@ -15,7 +15,7 @@ lint: build $(VENV)/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 # ARGS picks workloads and options, as in: make bench ARGS="coco dense --threads 1"
 bench: build $(BENCH_VENV)/installed

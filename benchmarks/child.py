@@ -8,7 +8,7 @@ import importlib
 import json
 import sys
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
 
 from benchmarks.job import Job
 
@@ -31,6 +31,8 @@ def main(runner_module: str, job_json: str, report_path: str) -> None:
     import_seconds = perf_counter() - started
 
     inputs = runner.load(job) if hasattr(runner, "load") else ()
+    # NumPy's BLAS threads spin for a while after its import, which takes a core from any tool.
+    sleep(0.3)
 
     started = perf_counter()
     figures = runner.run(job, *inputs)

@@ -11,7 +11,6 @@ from detscore.scoring.scores import Scores
 from detscore.scoring.summary import class_mean
 from detscore.tables.arrays import Bools, Floats
 from detscore.tables.detections import GroundTruth, Predictions
-from detscore.tables.errors import counted
 from detscore.tables.tasks import with_shapes_of
 
 # Validators keep scores down to 0.001 or 0.05; deployments cut at 0.25 or more.
@@ -86,7 +85,7 @@ def _low_score(scores: Scores) -> Iterator[str]:
     trials = [(_quick_score(*tables), cause) for cause, tables in _repairs(truth, predictions)]
     best, cause = max(trials, default=(0.0, ""), key=lambda trial: trial[0])
     if best > max(3 * as_given, as_given + 0.1):
-        yield f"The score is very low because {cause}: corrected, box mAP50 would be about {best:.2f}."
+        yield f"The score is low because {cause}. Corrected, box mAP50 is about {best:.2f}."
     elif class_mean(scores.figures.ap[:, 0, 0]) >= NEAR_ZERO:
         return
     elif as_given > LOW_SCORE and scores.task != "bbox":
@@ -101,9 +100,8 @@ def _low_score(scores: Scores) -> Iterator[str]:
         )
     else:
         yield (
-            f"The score is near zero: hardly any of {counted(len(scores.predictions), 'prediction')} "
-            "meets a label. If the model is trained, they may be for other images (the wrong "
-            "split) or for resized ones."
+            "The score is near zero: hardly any prediction meets a label. If the model is trained, "
+            "they may be for other images (the wrong split), or for resized ones."
         )
 
 

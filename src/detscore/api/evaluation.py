@@ -1,7 +1,7 @@
 """`evaluate` and `read_ground_truth`."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from detscore.analysis.suspicions import suspicions
 from detscore.api.options import Options, check_options, optional_number, protocol_of, selection_of
@@ -43,7 +43,7 @@ def read_ground_truth(
     ground_truth: Any, *, threads: int | None = None, **options: "Unpack[ReadOptions]"
 ) -> GroundTruth:
     """Reads and checks the labels once, with all their shapes, to score many predictions."""
-    check_options({**options, "threads": threads})
+    check_options(cast("Options", {**options, "threads": threads}))
     return read_truth(ground_truth, options, Workers(threads))
 
 

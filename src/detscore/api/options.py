@@ -159,9 +159,8 @@ def _chosen_classes(given: str | Iterable[Key], truth: GroundTruth) -> list[int]
     found = find_classes(wanted, truth.classes)
     if not wanted or (found < 0).any():
         missing = quoted(wanted[int(found.argmin())]) if wanted else "in the list"
-        raise InputError(
-            f"--classes: there is no class {missing}. The classes are {listed(truth.classes.names, 20)}."
-        )
+        known = listed(truth.classes.names, 20)
+        raise InputError(f"--classes: there is no class {missing}. The classes are {known}.")
     return sorted(set(found.tolist()))
 
 

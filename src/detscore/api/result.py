@@ -13,14 +13,16 @@ class Result(Scores):
         return f"<Result of {self.task} under {self.protocol.name}: {headline}>"
 
     def __str__(self) -> str:
+        from detscore.present.score_view import score_view
         from detscore.present.terminal import as_text
 
-        return as_text(self)
+        return as_text(score_view(self))
 
     def _repr_html_(self) -> str:
         from detscore.present.notebook import as_html
+        from detscore.present.score_view import score_view
 
-        return as_html(self)
+        return as_html(score_view(self))
 
     def to_json(self) -> dict[str, Any]:
         """What `detscore eval --json` prints, as plain values with None for undefined."""

@@ -4,7 +4,8 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, TypeAlias
+from io import BufferedReader
+from typing import TypeAlias
 
 from detscore.tables.errors import InputError
 
@@ -12,7 +13,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager
-def opened(path: FilePath) -> Iterator[BinaryIO]:
+def opened(path: FilePath) -> Iterator[BufferedReader]:
     try:
         with open(path, "rb") as stream:  # noqa: PTH123 (pathlib is slow to import)
             yield stream

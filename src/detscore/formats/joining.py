@@ -8,33 +8,15 @@ import numpy as np
 from detscore.formats.keys import AMBIGUOUS, UNKNOWN, as_number, find_keys, look_up_loosely
 from detscore.formats.naming import class_names, renamed, with_model_names
 from detscore.formats.options import ReadOptions
-from detscore.tables.arrays import Bools, Ints
+from detscore.tables.arrays import Bools, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, counted, listed, quoted
 
-PICTURE_EXTENSIONS = frozenset(
-    [
-        "avif",
-        "bmp",
-        "dcm",
-        "dng",
-        "gif",
-        "heic",
-        "jp2",
-        "jpe",
-        "jpeg",
-        "jpg",
-        "mpo",
-        "pfm",
-        "pgm",
-        "png",
-        "ppm",
-        "tif",
-        "tiff",
-        "webp",
-    ]
-)
+PICTURE_EXTENSIONS = frozenset({
+    "avif", "bmp", "dcm", "dng", "gif", "heic", "jp2", "jpe", "jpeg", "jpg", "mpo", "pfm", "pgm",
+    "png", "ppm", "tif", "tiff", "webp",
+})  # fmt: skip
 
 
 def joined(
@@ -115,7 +97,7 @@ def _join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
         if (by_name >= 0).sum() > (found >= 0).sum():
             found = by_name
             note = "The predictions' image ids were read as file names."
-    image = found.take(predictions.image)
+    image = recoded(predictions.image, found)
     if (found < 0).any() and (image < 0).any():
         row = int((image < 0).argmax())
         unknown = int((_in_use(predictions.image, len(own)) & (found < 0)).sum())
@@ -153,7 +135,7 @@ def _join_classes(
     found[extra] = len(known) + np.arange(len(extra))
     names = [own.names[code] for code in extra]
     classes = replace(known, ids=[*known.ids, *names], names=[*known.names, *names])
-    return replace(predictions, classes=classes, label=found.take(predictions.label))
+    return replace(predictions, classes=classes, label=recoded(predictions.label, found))
 
 
 def _plain_name(name: Key) -> Key:

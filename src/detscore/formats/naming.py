@@ -56,7 +56,7 @@ def renamed(
     old = truth.classes
     if unknown := [name for name in renames if name not in old.names]:
         raise InputError(
-            f"--rename: there is no class {quoted(unknown[0])}. The classes are {listed(old.names)}."
+            f"--rename: there is no class {quoted(unknown[0])} among {listed(old.names, 20)}."
         )
     new = Labels.of([str(renames.get(name, name)) for name in old.names])
     firsts = np.unique(new.codes, return_index=True)[1].tolist()

@@ -22,6 +22,7 @@ if not cython.compiled:
         OutLongs,
         OutWordRows,
         Size,
+        Void,
         Word,
         WordPointer,
         WordRows,
@@ -44,7 +45,7 @@ def _count_bits(bits: Word) -> Size:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _swap_blocks(square: WordPointer, side: Size, mask: Word) -> cython.void:
+def _swap_blocks(square: WordPointer, side: Size, mask: Word) -> Void:
     for block in range(32 // side):
         upper: WordPointer = square + 4 * side * block
         lower: WordPointer = upper + 2 * side
@@ -57,7 +58,7 @@ def _swap_blocks(square: WordPointer, side: Size, mask: Word) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _transpose(square: WordPointer) -> cython.void:
+def _transpose(square: WordPointer) -> Void:
     """Transposes two interleaved 64 x 64 bit matrices, by swapping ever smaller blocks."""
     _swap_blocks(square, 32, cython.cast(Word, 0x00000000FFFFFFFF))
     _swap_blocks(square, 16, cython.cast(Word, 0x0000FFFF0000FFFF))
@@ -95,7 +96,7 @@ class Tally:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _load(self, positions: Ints, first: Size, stop: Size) -> cython.void:
+    def _load(self, positions: Ints, first: Size, stop: Size) -> Void:
         self.square_count = (stop - first + 63) // 64
         words: WordPointer = cython.address(self.squares[0, 0])
         for rank in range(stop - first):
@@ -194,8 +195,9 @@ class Integrator:
             self.envelope[hit] = best
         if objects != self.needed_for:
             self._place_grid(objects)
+        points: Size = self.grid.shape[0]
         total: float = 0
-        for point in range(self.grid.shape[0]):
+        for point in range(points):
             needed: Size = self.needed[point]
             sample: float = self.envelope[needed] if needed < found else 0
             if needed >= found and found and self.method == TRAPEZOID_SLOPE:
@@ -208,19 +210,19 @@ class Integrator:
             self.samples[point] = sample
             total += sample
         if self.method == SAMPLED:
-            return total / self.grid.shape[0]
+            return total / points
         if self.method == AREA:
             total = 0
             for hit in range(found):
                 total += self.envelope[hit]
             return total / objects
-        ends: float = self.samples[0] + self.samples[self.grid.shape[0] - 1]
-        return (total - ends / 2) / (self.grid.shape[0] - 1)
+        ends: float = self.samples[0] + self.samples[points - 1]
+        return (total - ends / 2) / (points - 1)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _place_grid(self, objects: Size) -> cython.void:
+    def _place_grid(self, objects: Size) -> Void:
         """Sampling reads the first point at or past a recall; the trapezoids, the first past it."""
         past: cython.bint = self.method != SAMPLED and self.method != AREA
         for point in range(self.grid.shape[0]):

@@ -8,8 +8,8 @@ if not cython.compiled:
 # Coordinates and scores never need more, and no result in this range overflows or is subnormal.
 WIDEST_EXPONENT = cython.declare(cython.Py_ssize_t, 64)
 # 10**exponent lies in [mantissa, mantissa + 1) x 2**shift, with the mantissa's top bit set.
-MANTISSAS = cython.declare(cython.ulonglong[129])
-SHIFTS = cython.declare(cython.Py_ssize_t[129])
+MANTISSAS = cython.declare(cython.ulonglong[129])  # type: ignore[misc, valid-type]
+SHIFTS = cython.declare(cython.Py_ssize_t[129])  # type: ignore[misc, valid-type]
 
 
 def _tabulate_power(exponent: int) -> None:

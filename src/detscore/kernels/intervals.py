@@ -11,6 +11,7 @@ if not cython.compiled:
         Long,
         LongPointer,
         Size,
+        Void,
         memmove,
     )
 
@@ -23,13 +24,13 @@ class Intervals:
         self.top = 0
 
     def reserve(self, more: Size) -> LongPointer:
-        """Makes room above `top`. Returns the stack's base, which earlier pointers no longer are."""
+        """Makes room above `top`. Returns the stack's base, which may have moved."""
         if self.top + more >= self.edges.shape[0]:
             with cython.gil:
                 self.edges = np.concatenate([self.edges, np.empty(self.top + more, np.int64)])
         return cython.address(self.edges[0])
 
-    def keep_from(self, first: Size, destination: Size) -> cython.void:
+    def keep_from(self, first: Size, destination: Size) -> Void:
         """Drops what lies between `destination` and `first`."""
         edges: LongPointer = cython.address(self.edges[0])
         memmove(edges + destination, edges + first, (self.top - first) * 8)
@@ -79,7 +80,7 @@ class Intervals:
             right += 2 * (right_end <= left_end)
         return pixels
 
-    def box(self, first: Size, height: Long, xywh: FloatPointer) -> cython.void:
+    def box(self, first: Size, height: Long, xywh: FloatPointer) -> Void:
         """The tight box of the top mask, or zeros."""
         xywh[0] = xywh[1] = xywh[2] = xywh[3] = 0
         if first == self.top:

@@ -29,7 +29,8 @@ MAX_NESTING = 200
 
 _MAX_NESTING = cython.declare(cython.Py_ssize_t, MAX_NESTING)
 # These are exact as doubles.
-POWERS_OF_TEN = cython.declare(cython.double[23], [float(f"1e{power}") for power in range(23)])
+POWERS_OF_TEN = cython.declare(cython.double[23])  # type: ignore[misc, valid-type]
+POWERS_OF_TEN[:] = [float(f"1e{power}") for power in range(23)]
 
 
 def value_span(block: Bytes, at: Size) -> tuple[int, int]:

@@ -15,6 +15,7 @@ if not cython.compiled:
         LongPointer,
         OutLongRows,
         Size,
+        Void,
     )
 
 # What is known of a decoded shape: a slice of the stack and an area, for its mask and its band.
@@ -120,7 +121,7 @@ class MaskOverlap(Overlap):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _keep_as_object(self) -> cython.void:
+    def _keep_as_object(self) -> Void:
         self.objects_top = self.stack.top
         self.current = -1
 
@@ -163,4 +164,5 @@ class MaskOverlap(Overlap):
         shared: float = self.stack.shared(found[FIRST], found[STOP], true[FIRST], true[STOP])
         if shared == 0:
             return 0
-        return shared / (found[PIXELS] if region else found[PIXELS] + true[PIXELS] - shared)
+        union: float = found[PIXELS] if region else found[PIXELS] + true[PIXELS] - shared
+        return shared / union

@@ -16,6 +16,7 @@ if not cython.compiled:
         OutLongs,
         OutWords,
         Size,
+        Void,
         Word,
         WordRows,
         Words,
@@ -25,7 +26,7 @@ if not cython.compiled:
 
 def sort_descending(
     rows: IntPointer, count: Size, values: ConstFloatPointer, spare: IntPointer
-) -> cython.void:
+) -> Void:
     """A stable merge sort of `rows` by `values[row]`; linear when they are in order already."""
     row: Size
     at: Size

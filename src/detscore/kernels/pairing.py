@@ -71,7 +71,8 @@ class Pairing:
 
     Each image is cut into bands along x and along y. A band has two bit sets: the objects that
     start in or before it, and those that end in or after it. ANDing four of the sets leaves the
-    objects that a hull may touch, 64 at a time, however their sizes vary.
+    objects that a hull may touch, 64 at a time, however their sizes vary. A fifth set has the
+    objects of the class.
     """
 
     overlap: Overlap
@@ -81,7 +82,8 @@ class Pairing:
     roles: Bytes
     prediction_labels: Ints
     class_blind: cython.bint
-    last_image_with: OutInts  # For each class.
+    class_sets: OutWords  # [class in this image][word]
+    class_set_of: OutInts  # For each class; 0 is the empty set.
 
     bands: OutWords  # [axis][starts or ends][band][word]
     words: Size
@@ -110,7 +112,7 @@ class Pairing:
         self.roles = roles
         self.prediction_labels = prediction_labels
         self.class_blind = class_blind
-        self.last_image_with = np.full(class_count, -1, np.int32)
+        self.class_set_of = np.zeros(class_count, np.int32)
         self.origins = np.empty(2)
         self.scales = np.empty(2)
 
@@ -128,7 +130,10 @@ class Pairing:
         Positions count from `starts[0]`, and objects from `object_starts[0]`.
         """
         most_objects = int(np.diff(object_starts).max(initial=0))
-        self.bands = np.empty(4 * BANDS * (most_objects // 64 + 1), np.uint64)
+        most_words = most_objects // 64 + 1
+        most_classes = min(most_objects, self.class_set_of.shape[0])
+        self.bands = np.empty(4 * BANDS * most_words, np.uint64)
+        self.class_sets = np.empty((most_classes + 1) * most_words, np.uint64)
         self.objects = np.empty(2 * rows.shape[0] + 64, np.int32)
         self.overlaps = np.empty(2 * rows.shape[0] + 64)
         self.count = 0
@@ -137,15 +142,23 @@ class Pairing:
                 first: Size = object_starts[image]
                 count: Size = object_starts[image + 1] - first
                 if count and starts[image + 1] > starts[image]:
-                    self._index(image, first, count)
+                    self._index(first, count)
                 for position in range(starts[image] - starts[0], starts[image + 1] - starts[0]):
-                    label: Size = self.prediction_labels[rows[position]]
-                    has_objects: cython.bint = (
-                        count > 0 if self.class_blind else self.last_image_with[label] == image
-                    )
-                    if has_objects and places[position] < cap:
-                        self._pair(rows[position], first, first - object_starts[0])
+                    class_set: Size = self.class_set_of[
+                        self._class(self.prediction_labels[rows[position]])
+                    ]
+                    if class_set and places[position] < cap:
+                        self._pair(rows[position], class_set, first, first - object_starts[0])
                     pair_starts[position + 1] = self.count
+                for slot in range(first, first + count):
+                    self.class_set_of[self._class(self.object_labels[self.object_rows[slot]])] = 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _class(self, label: Size) -> Size:
+        return 0 if self.class_blind else label
 
     @cython.cfunc
     @cython.inline
@@ -161,14 +174,22 @@ class Pairing:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def _index(self, image: Size, first: Size, count: Size) -> cython.int:
+    def _index(self, first: Size, count: Size) -> cython.int:
         self.overlap.start_image(count)
         words: Size = (count + 63) // 64
         self.words = words
         for word in range(4 * BANDS * words):
             self.bands[word] = 0
+        sets: Size = 0
         for slot in range(count):
-            self.last_image_with[self.object_labels[self.object_rows[first + slot]]] = image
+            label: Size = self._class(self.object_labels[self.object_rows[first + slot]])
+            if not self.class_set_of[label]:
+                sets += 1
+                self.class_set_of[label] = sets
+                for word in range(words):
+                    self.class_sets[sets * words + word] = 0
+            bit: Word = cython.cast(Word, 1) << (slot & 63)
+            self.class_sets[self.class_set_of[label] * words + (slot >> 6)] |= bit
         for axis in range(2):
             low: float = INFINITY
             high: float = -INFINITY
@@ -184,7 +205,7 @@ class Pairing:
                 row = self.object_rows[first + slot]
                 start = self.overlap.object_hulls[row, axis]
                 end: float = start + self.overlap.object_hulls[row, axis + 2]
-                bit: Word = cython.cast(Word, 1) << (slot & 63)
+                bit = cython.cast(Word, 1) << (slot & 63)
                 self._set(axis, 0, start)[slot >> 6] |= bit
                 self._set(axis, 1, end)[slot >> 6] |= bit
             started: WordPointer = cython.address(self.bands[2 * axis * BANDS * words])
@@ -198,7 +219,9 @@ class Pairing:
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def _pair(self, prediction: Size, first: Size, first_in_range: Size) -> cython.int:
+    def _pair(
+        self, prediction: Size, class_set: Size, first: Size, first_in_range: Size
+    ) -> cython.int:
         x: float = self.overlap.prediction_hulls[prediction, 0]
         y: float = self.overlap.prediction_hulls[prediction, 1]
         right: float = x + self.overlap.prediction_hulls[prediction, 2]
@@ -208,9 +231,9 @@ class Pairing:
         unended_x: WordPointer = self._set(0, 1, x - margin)
         started_y: WordPointer = self._set(1, 0, bottom + margin)
         unended_y: WordPointer = self._set(1, 1, y - margin)
-        label: Size = self.prediction_labels[prediction]
         for word in range(self.words):
             near: Word = started_x[word] & unended_x[word] & started_y[word] & unended_y[word]
+            near &= self.class_sets[class_set * self.words + word]
             if self.count + 64 > self.objects.shape[0]:
                 with cython.gil:
                     self.objects = np.concatenate([self.objects, self.objects])
@@ -219,10 +242,9 @@ class Pairing:
                 slot: Size = 64 * word + _lowest_bit(near)
                 near &= near - 1
                 row: Size = self.object_rows[first + slot]
-                if self.object_labels[row] == label or self.class_blind:
-                    region: cython.bint = self.roles[row] & REGION
-                    overlap: float = self.overlap.measure(prediction, row, slot, region, self.floor)
-                    self.objects[self.count] = first_in_range + slot
-                    self.overlaps[self.count] = overlap
-                    self.count += overlap >= self.floor
+                region: cython.bint = self.roles[row] & REGION
+                overlap: float = self.overlap.measure(prediction, row, slot, region, self.floor)
+                self.objects[self.count] = first_in_range + slot
+                self.overlaps[self.count] = overlap
+                self.count += overlap >= self.floor
         return 0

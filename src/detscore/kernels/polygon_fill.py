@@ -22,6 +22,7 @@ if not cython.compiled:
         Long,
         LongPointer,
         Size,
+        Void,
         fabs,
         qsort,
     )
@@ -188,7 +189,7 @@ def _fill(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _sort(values: LongPointer, count: Size) -> cython.void:
+def _sort(values: LongPointer, count: Size) -> Void:
     if count == 2:
         values[0], values[1] = min(values[0], values[1]), max(values[0], values[1])
     elif count > 32:
@@ -215,7 +216,7 @@ def _cross(
     flips: LongPointer,
     places: LongPointer,
     first_column: Long,
-) -> cython.void:
+) -> Void:
     """Records where one edge crosses each column."""
     x0: Long = _fine(one_end[0])
     y0: Long = _fine(one_end[1])

@@ -6,6 +6,7 @@ import numpy as np
 if not cython.compiled:
     from detscore.kernels.views import (
         Bytes,
+        Ints,
         Longs,
         OutBytes,
         OutInts,
@@ -13,6 +14,7 @@ if not cython.compiled:
         OutWords,
         Size,
         Text,
+        Void,
         Word,
         WordRows,
         memcmp,
@@ -83,6 +85,13 @@ def hash_slices(
                 hashes[row] = _hash_bytes(hashes[row], text, (stops[row] - starts[row]) * item_size)
 
 
+def gather(table: Ints, indices: Ints, gathered: OutInts) -> None:
+    """As `table[indices]`, for which NumPy would first copy the indices to 64 bits."""
+    with cython.nogil:
+        for row in range(indices.shape[0]):
+            gathered[row] = table[indices[row]]
+
+
 @cython.final
 @cython.cclass
 class Vocabulary:
@@ -91,14 +100,16 @@ class Vocabulary:
     count: Size
     spellings: OutBytes  # Each followed by a comma.
     offsets: OutLongs
+    digests: OutWords
     table: OutInts  # Open addressing, at most half full; -1 is free.
     seed: Word
 
     def __init__(self) -> None:
         self.count = 0
         self.spellings = np.empty(1024, np.uint8)
-        self.offsets = np.zeros(129, np.int64)
-        self.table = np.full(256, -1, np.int32)
+        self.offsets = np.zeros(513, np.int64)
+        self.digests = np.empty(512, np.uint64)
+        self.table = np.full(1024, -1, np.int32)
         # Differs between processes, so no file can be made to collide.
         self.seed = abs(hash("vocabulary"))
 
@@ -109,53 +120,67 @@ class Vocabulary:
     def number(self, source: Bytes, starts: Longs, stops: Longs, codes: OutInts) -> None:
         """Gives each slice its number, and an empty one -1."""
         with cython.nogil:
-            code: Size = -1
             for row in range(starts.shape[0]):
                 size: Size = stops[row] - starts[row]
                 if size == 0:
                     codes[row] = -1
                     continue
                 text: Text = cython.address(source[starts[row]])
-                # Records of one image usually come together.
-                if code < 0 or not self._spells(code, text, size):
-                    code = self.table[self._slot(text, size)]
-                    if code < 0:
-                        code = self._add(text, size)
-                codes[row] = code
+                digest: Word = 0
+                # Up to eight bytes are their own digest, so most ids need no comparison of text.
+                if size > 8:
+                    digest = _hash_bytes(self.seed, text, size)
+                elif starts[row] + 8 <= source.shape[0]:
+                    memcpy(cython.address(digest), text, 8)
+                    digest &= ~cython.cast(Word, 0) >> (64 - 8 * size)
+                else:
+                    memcpy(cython.address(digest), text, size)
+                slot: Size = self._first_slot(digest)
+                while self.table[slot] >= 0 and not self._is(self.table[slot], digest, text, size):
+                    slot = (slot + 1) & (self.table.shape[0] - 1)
+                code: Size = self.table[slot]
+                codes[row] = code if code >= 0 else self._add(digest, text, size)
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _spells(self, code: Size, text: Text, size: Size) -> cython.bint:
-        start: Size = self.offsets[code]
-        if self.offsets[code + 1] - start - 1 != size:
-            return False
-        return memcmp(cython.address(self.spellings[start]), text, size) == 0
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _slot(self, text: Text, size: Size) -> Size:
+    def _first_slot(self, digest: Word) -> Size:
         mask: Size = self.table.shape[0] - 1
-        slot: Size = _hash_bytes(self.seed, text, size) & mask
-        while self.table[slot] >= 0 and not self._spells(self.table[slot], text, size):
-            slot = (slot + 1) & mask
-        return slot
+        return _mix(_mix(self.seed, digest), 1) & mask
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _is(self, code: Size, digest: Word, text: Text, size: Size) -> cython.bint:
+        start: Size = self.offsets[code]
+        if self.digests[code] != digest or self.offsets[code + 1] - start - 1 != size:
+            return False
+        return size <= 8 or memcmp(cython.address(self.spellings[start]), text, size) == 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _enter(self, code: Size) -> Void:
+        slot: Size = self._first_slot(self.digests[code])
+        while self.table[slot] >= 0:
+            slot = (slot + 1) & (self.table.shape[0] - 1)
+        self.table[slot] = code
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def _add(self, text: Text, size: Size) -> Size:
+    def _add(self, digest: Word, text: Text, size: Size) -> Size:
         start: Size = self.offsets[self.count]
-        if start + size >= self.spellings.shape[0] or 2 * self.count == self.table.shape[0]:
+        if start + size >= self.spellings.shape[0] or self.count == self.digests.shape[0]:
             with cython.gil:
                 self._grow(start + size + 1)
         memcpy(cython.address(self.spellings[start]), text, size)
         self.spellings[start + size] = ord(",")
         self.offsets[self.count + 1] = start + size + 1
-        self.table[self._slot(text, size)] = self.count
+        self.digests[self.count] = digest
+        self._enter(self.count)
         self.count += 1
         return self.count - 1
 
@@ -163,10 +188,9 @@ class Vocabulary:
     def _grow(self, spelled: Size) -> None:
         if spelled > self.spellings.shape[0]:
             self.spellings = np.concatenate([self.spellings, np.empty(2 * spelled, np.uint8)])
-        if 2 * self.count == self.table.shape[0]:
+        if self.count == self.digests.shape[0]:
             self.offsets = np.concatenate([self.offsets, np.empty(3 * self.count, np.int64)])
+            self.digests = np.concatenate([self.digests, np.empty(3 * self.count, np.uint64)])
             self.table = np.full(8 * self.count, -1, np.int32)
             for code in range(self.count):
-                start: Size = self.offsets[code]
-                text: Text = cython.address(self.spellings[start])
-                self.table[self._slot(text, self.offsets[code + 1] - start - 1)] = code
+                self._enter(code)

@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy, memmove
 
+ctypedef void Void
 ctypedef Py_ssize_t Size
 ctypedef int64_t Long
 ctypedef uint64_t Word

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 __all__ = ["INFINITY", "NAN", "ceil", "exp", "fabs", "floor", "isfinite", "log", "sqrt"]
 
+Void: TypeAlias = None
 Size: TypeAlias = int
 Long: TypeAlias = int
 Word: TypeAlias = int

@@ -57,9 +57,9 @@ def _known_sigmas(point_names: Any, points: int) -> Floats | None:
     for skeleton in (COCO_SKELETON, CROWDPOSE_SKELETON):
         if len(skeleton) == points:
             if not any(names):
-                return np.array(list(skeleton.values())) / 10
+                return np.array([value / 10 for value in skeleton.values()])
             if sorted(names) == sorted(skeleton):
-                return np.array([skeleton[name] for name in names]) / 10
+                return np.array([skeleton[name] / 10 for name in names])
     return None
 
 

@@ -12,7 +12,7 @@ from detscore.tables.errors import quoted
 def settled_cap(
     truth: GroundTruth, protocol: Protocol, *, class_agnostic: bool
 ) -> tuple[Protocol, tuple[str, ...]]:
-    """The protocol without its cap if a perfect model would be cut by it, and a note that says so."""
+    """The protocol without its cap, and a note, if the cap would cut a perfect model."""
     cap, fixed = protocol.max_dets, replace(protocol, lifts_cap=False)
     if not protocol.lifts_cap or cap is None:
         return fixed, ()

@@ -15,7 +15,8 @@ from detscore.tables.arrays import Floats, Ints, Longs, Words
 from detscore.workers import Workers
 
 # k x 0.01 and k x 0.1, which are not the plain decimals: a recall of 7/10 misses its grid point.
-FINE_GRID, COARSE_GRID = np.arange(101) * 0.01, np.arange(11) * 0.1
+FINE_GRID = np.arange(101, dtype=np.float64) * 0.01
+COARSE_GRID = np.arange(11, dtype=np.float64) * 0.1
 INTERPOLATIONS: dict[Interpolation, tuple[int, Floats]] = {
     "101-point": (views.SAMPLED, FINE_GRID),
     "11-point": (views.SAMPLED, COARSE_GRID),

@@ -68,8 +68,8 @@ def _canvases(truth: GroundTruth, predictions: Predictions) -> Ints:
     canvases = whole_sizes(truth.images.sizes[:, ::-1])
     has_polygons = np.zeros(len(canvases), bool)
     has_polygons[truth.image[(true.forms == POLYGONS) & true.drawn]] = True
-    _adopt(canvases, truth, true.has_runs & ~(has_polygons & canvases.all(axis=1))[truth.image])
-    _adopt(canvases, predictions, found.has_runs & ~canvases.all(axis=1)[predictions.image])
+    _adopt(canvases, truth, true.has_runs & ~(has_polygons & (canvases[:, 0] > 0))[truth.image])
+    _adopt(canvases, predictions, found.has_runs & (canvases[predictions.image, 0] == 0))
     labelled = np.zeros(len(canvases), bool)
     labelled[truth.image] = True
     for table, masks in ((truth, true), (predictions, found)):

@@ -113,10 +113,8 @@ class Scores:
     def operating_point(self) -> OperatingPoint:
         """At `conf`, or else at the best F1; at IoU 0.5, or else at the lowest threshold."""
         lane = self._operating_lane
-        counts = self._counts[lane].sum(axis=0).tolist()
-        return OperatingPoint(
-            *counts, conf=self._operating_score, iou=self.protocol.iou_thresholds[lane]
-        )
+        tp, fp, fn = self._counts[lane].sum(axis=0).tolist()
+        return OperatingPoint(tp, fp, fn, self._operating_score, self.protocol.iou_thresholds[lane])
 
     @cached_property
     def per_class(self) -> dict[str, ClassScore]:
@@ -129,8 +127,11 @@ class Scores:
         per_class = {}
         for label, name in enumerate(self.truth.classes.names):
             metrics = {figure: values[label] for figure, values in columns.items()}
+            tp, fp, fn = self._counts[self._operating_lane, label].tolist()
             per_class[name] = ClassScore(
-                *self._counts[self._operating_lane, label].tolist(),
+                tp,
+                fp,
+                fn,
                 objects=int(self.objects[label]),
                 metrics=metrics,
                 ap50_95=metrics.get("AP50-95", nan),
@@ -141,11 +142,10 @@ class Scores:
 
     @cached_property
     def by_iou(self) -> dict[float, ThresholdScore]:
+        totals = zip(self.protocol.iou_thresholds, self._counts.sum(axis=1).tolist(), strict=True)
         return {
-            round(threshold, 6): ThresholdScore(
-                *self._counts[lane].sum(axis=0).tolist(), ap=class_mean(self.figures.ap[:, 0, lane])
-            )
-            for lane, threshold in enumerate(self.protocol.iou_thresholds)
+            round(iou, 6): ThresholdScore(tp, fp, fn, class_mean(self.figures.ap[:, 0, lane]))
+            for lane, (iou, (tp, fp, fn)) in enumerate(totals)
         }
 
     @cached_property

@@ -22,6 +22,10 @@ def key_order(keys: Sequence[Key]) -> Ints:
     return np.array(order, np.int32)
 
 
+def in_key_order(keys: Sequence[Key]) -> list[Key]:
+    return list(map(keys.__getitem__, key_order(keys).tolist()))
+
+
 @dataclass(frozen=True, eq=False)
 class Images:
     """In ground truth they are in `key_order`, which decides between equal scores."""

@@ -58,7 +58,7 @@ def _check_boxes(table: Table) -> float:
     boxes = table.boxes_xywh
     if not (boxes.min() >= -LARGEST_COORDINATE and boxes.max() <= LARGEST_COORDINATE):
         table.refuse(
-            ~(np.abs(boxes) <= LARGEST_COORDINATE).all(axis=1),
+            ~(np.abs(boxes).max(axis=1) <= LARGEST_COORDINATE),
             "has a box (bbox) that holds NaN or an infinite number.",
         )
     return float(min(boxes[:, 2].min(), boxes[:, 3].min()))

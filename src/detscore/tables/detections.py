@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from detscore.tables.arrays import Bools, Floats, Ints, Rows
+from detscore.tables.arrays import Bools, Floats, Ints, Rows, recoded
 from detscore.tables.catalogs import Classes, Images
 from detscore.tables.errors import InputError, counted
 from detscore.tables.masks import Masks
@@ -24,6 +24,8 @@ class Table:
     source: Source
     notes: tuple[str, ...] = ()
     """What was odd about the input, or which reading of it was taken."""
+    normalised: bool = False
+    """Whether coordinates are shares of the image, since its size in pixels is unknown."""
 
     image: Ints
     """An index into `images`."""
@@ -33,6 +35,8 @@ class Table:
     masks: Masks | None = None
     keypoints: Ragged | None = None
     """x, y and a flag for each point."""
+    corners: Floats | None = None
+    """(N, 4, 2): an oriented box's corners, in order around it."""
     record: Ints | None = None
     """Each row's index in the source, once rows have been chosen."""
 
@@ -121,7 +125,7 @@ def regrouped(
     """Joined tables with class `i` made class `new_labels[i]`, or dropped where that is -1."""
 
     def moved(table: AnyTable) -> AnyTable:
-        table = replace(table, classes=classes, label=new_labels[table.label])
+        table = replace(table, classes=classes, label=recoded(table.label, new_labels))
         return table[table.label >= 0] if (new_labels < 0).any() else table
 
     def restated(statements: ImageClasses | None) -> ImageClasses | None:

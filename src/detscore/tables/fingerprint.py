@@ -27,9 +27,14 @@ def repeated(hashes: Words) -> Bools:
     """True for each hash that equals an earlier one."""
     repeats = np.zeros(len(hashes), bool)
     ordered = np.sort(hashes)
-    if (ordered[1:] == ordered[:-1]).any():
-        order = np.argsort(hashes, kind="stable")
-        repeats[order[1:]] = ordered[1:] == ordered[:-1]
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    if len(twice):
+        # Their low bits rule out most rows, which spares a slow stable sort of them all.
+        endings = np.zeros(1 << 16, bool)
+        endings[twice.astype(np.uint16)] = True
+        suspects = np.flatnonzero(endings[hashes.astype(np.uint16)])
+        repeats[suspects] = True
+        repeats[suspects[np.unique(hashes[suspects], return_index=True)[1]]] = False
     return repeats
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from detscore.formats.coco.records import Records
 from detscore.formats.labels import Labels, as_key
 from detscore.tables.arrays import Ints
-from detscore.tables.catalogs import Classes, Images, Key, key_order
+from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
 from detscore.tables.errors import InputError, quoted
 
 
@@ -46,10 +46,10 @@ def _refuse_conflicts(records: Records, ids: Labels, firsts: Ints, *columns: Seq
             )
 
 
-def read_classes(categories: Any, name: str, used: Labels) -> Classes:
-    """The classes in the order of their ids. Without a list, those that are `used`."""
+def read_classes(categories: Any, name: str, used: Sequence[Key]) -> Classes | None:
+    """The classes in the order of their ids. None if the document lists none."""
     if categories is None or (isinstance(categories, Sequence) and not categories):
-        return Classes.of_ids([used.values[code] for code in key_order(used.values)])
+        return None
     if not isinstance(categories, list | tuple):
         raise InputError(f"{name}: categories must be a list, not {quoted(categories)}.")
     by_id: dict[Key, Mapping[str, Any]] = {}
@@ -63,12 +63,11 @@ def read_classes(categories: Any, name: str, used: Labels) -> Classes:
             raise InputError(
                 f"{name}: categories[{index}] gives the id {quoted(key)} a second name."
             )
-    unordered = list(by_id)
-    ids = [unordered[index] for index in key_order(unordered)]
+    ids = in_key_order(list(by_id))
     names = [str(key if by_id[key].get("name") is None else by_id[key]["name"]) for key in ids]
     fields = dict.fromkeys(field for category in by_id.values() for field in category)
     attributes = {field: [by_id[key].get(field) for key in ids] for field in fields}
-    return Classes(ids, _distinct(names, ids, set(used.values)), attributes=attributes)
+    return Classes(ids, _distinct(names, ids, set(used)), attributes=attributes)
 
 
 def _distinct(names: list[str], ids: list[Key], used: set[Key]) -> list[str]:

@@ -10,24 +10,49 @@ from detscore.formats.coco.records import Records, fixed_boxes
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
 from detscore.formats.labels import Labels
 from detscore.kernels.rows import Vocabulary
-from detscore.tables.arrays import Ints
+from detscore.tables.arrays import Bytes, Ints
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
 from detscore.tables.sources import Source
 
 
-class GrowingColumns:
-    """Columns are bytearrays, which grow in place. One that starts late is filled with zeros."""
+class Buffer:
+    """Bytes that are appended to. Gaps, as before a column that starts late, are zeros."""
 
+    def __init__(self) -> None:
+        self.bytes = np.empty(0, np.uint8)
+        self.size = 0
+
+    def write(self, values: NDArray[Any], start: int, share_read: float) -> None:
+        stop = start + values.nbytes
+        if not len(self.bytes):
+            # Room for the whole file at this rate. Pages that are never written cost nothing.
+            self.bytes = np.empty(int(1.05 * stop / share_read), np.uint8)
+        if stop > len(self.bytes):
+            self.bytes.resize(stop + stop // 8, refcheck=False)
+        self.bytes[self.size : start] = 0
+        self.bytes[start:stop] = values.reshape(-1).view(np.uint8)
+        self.size = stop
+
+    def finish(self, size: int) -> Bytes:
+        self.bytes.resize(size, refcheck=False)
+        self.bytes[self.size :] = 0
+        return self.bytes
+
+
+class GrowingColumns:
     def __init__(self, source: Source, schema: Schema) -> None:
         self.source = source
         self.schema = schema
         self.count = 0
-        self.buffers: dict[tuple[str, str], bytearray] = {}
+        self.buffers: dict[tuple[str, str], Buffer] = {}
+        self.share_read = 1.0
         self.vocabularies: dict[str, Vocabulary] = {}
         self.occurring: set[str] = set()
 
-    def extend(self, present: Ints, columns: dict[str, Any]) -> None:
+    def extend(self, present: Ints, columns: dict[str, Any], share_read: float) -> None:
+        """`share_read` is how much of the list this completes, as far as is known."""
+        self.share_read = share_read
         self._add_rows((OTHERS, "present"), present)
         self.occurring.update(columns)
         for name, column in columns.items():
@@ -80,26 +105,23 @@ class GrowingColumns:
             self._ragged(name, np.float64),
         )
 
-    def _buffer(self, key: tuple[str, str], size: int = 0) -> bytearray:
-        buffer = self.buffers.setdefault(key, bytearray())
-        buffer += bytes(max(size - len(buffer), 0))
-        return buffer
+    def _add(self, key: tuple[str, str], values: NDArray[Any], start: int | None = None) -> None:
+        buffer = self.buffers.setdefault(key, Buffer())
+        buffer.write(values, buffer.size if start is None else start, self.share_read)
 
     def _add_rows(self, key: tuple[str, str], rows: NDArray[Any]) -> None:
         if len(rows):
-            buffer = self._buffer(key, self.count * (rows.nbytes // len(rows)))
-            buffer += rows.data
+            self._add(key, rows, self.count * (rows.nbytes // len(rows)))
 
     def _add_ragged(self, name: str, compact: Ragged) -> None:
         self._add_rows((name, "lengths"), compact.lengths.astype(np.int32))
-        buffer = self._buffer((name, "values"))
-        buffer += compact.values.data
+        self._add((name, "values"), compact.values)
 
     def _rows(self, key: tuple[str, str], dtype: DTypeLike, width: int = 1) -> NDArray[Any]:
-        return np.frombuffer(
-            self._buffer(key, self.count * width * np.dtype(dtype).itemsize), dtype
-        )
+        size = self.count * width * np.dtype(dtype).itemsize
+        return self.buffers.pop(key, Buffer()).finish(size).view(dtype)
 
     def _ragged(self, name: str, dtype: DTypeLike) -> Ragged:
-        values = np.frombuffer(self._buffer((name, "values")), dtype)
+        buffer = self.buffers.pop((name, "values"), Buffer())
+        values = buffer.finish(buffer.size).view(dtype)
         return Ragged.from_lengths(values, self._rows((name, "lengths"), np.int32))

@@ -4,7 +4,7 @@ import codecs
 import json
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from io import BufferedIOBase
 
 import numpy as np
 
@@ -42,8 +42,11 @@ class JsonBlocks:
     `offset` is the position in the UTF-8 text at which the first of `unread` starts.
     """
 
-    def __init__(self, stream: BinaryIO, name: str, block_bytes: int = BLOCK_BYTES) -> None:
+    def __init__(
+        self, stream: BufferedIOBase, name: str, size: int | None, block_bytes: int
+    ) -> None:
         self.name = name
+        self.size = size
         self.unread: deque[Block] = deque()
         self.offset = 0
         self._stream = stream
@@ -121,15 +124,19 @@ class JsonBlocks:
     def _read_block(self) -> Block | None:
         if self._ended:
             return None
-        fresh = self._stream.read(self._block_bytes)
+        kept = len(self._tail)
+        # A character of UTF-16 or UTF-32 takes at most twice its bytes in UTF-8.
+        room = 2 * self._block_bytes + 4 if self._decoder else self._block_bytes
+        padded = np.empty(kept + room + PADDING, np.uint8)
+        padded.data[:kept] = self._tail
+        fresh = self._stream.readinto(padded.data[kept : kept + self._block_bytes]) or 0
         self._ended = not fresh
-        short = len(fresh) < self._block_bytes
-        text = np.frombuffer(self._as_utf8(fresh, final=self._ended), np.uint8)
-        padded = np.concatenate(
-            [np.frombuffer(self._tail, np.uint8), text, np.zeros(PADDING, np.uint8)]
-        )
-        size = len(padded) - PADDING
-        cut = size if short else last_record_start(padded, size) or size
+        size = kept + fresh
+        if self._decoder:
+            text = self._as_utf8(padded[kept:size].tobytes(), final=self._ended)
+            size = kept + len(text)
+            padded.data[kept:size] = text
+        cut = size if fresh < self._block_bytes else last_record_start(padded, size) or size
         self._tail = padded[cut:size].tobytes()
         padded[cut : cut + PADDING] = 0
         return Block(padded[: cut + PADDING]) if cut or not self._ended else None

@@ -1,6 +1,7 @@
 """Walks the top level of a COCO file: a document, an array of records, or JSON Lines."""
 
-from typing import Any, BinaryIO
+from io import BufferedIOBase
+from typing import Any
 
 from detscore.formats.coco.extras import decode_json
 from detscore.formats.coco.growing import GrowingColumns
@@ -18,19 +19,18 @@ FORMAT = "COCO JSON"
 class DocumentReader:
     def __init__(
         self,
-        stream: BinaryIO,
+        stream: BufferedIOBase,
         name: str,
         schema: Schema,
         workers: Workers,
         *,
-        total_bytes: int | None = None,
+        size: int | None = None,
         block_bytes: int = BLOCK_BYTES,
     ) -> None:
-        self.blocks = JsonBlocks(stream, name, block_bytes)
+        self.blocks = JsonBlocks(stream, name, size, block_bytes)
         self.name = name
         self.schemas = {"annotations": schema, "images": IMAGES}
         self.workers = workers
-        self.total_bytes = total_bytes
 
     def read(self) -> Document:
         opener, at = self.blocks.next_byte()
@@ -43,7 +43,7 @@ class DocumentReader:
             document = Document(self.name, self._read_array(at, bare, self.schemas["annotations"]))
         elif (members := self._read_members(at)) is None:
             lines = ListReader(self.blocks, bare, self.schemas["annotations"], in_array=False)
-            document = Document(self.name, lines.read(self.workers, self.total_bytes))
+            document = Document(self.name, lines.read(self.workers))
         else:
             document = self._document(members)
         trailing, at = self.blocks.next_byte()
@@ -58,7 +58,7 @@ class DocumentReader:
             return GrowingColumns(source, schema).finish()
         self.blocks.advance(at)
         reader = ListReader(self.blocks, source, schema, in_array=True)
-        return reader.read(self.workers, self.total_bytes)
+        return reader.read(self.workers)
 
     def _read_members(self, brace: int) -> dict[str, Any] | None:
         """None, with nothing consumed, if the object turns out to be the first of JSON Lines."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from detscore.formats.coco.growing import GrowingColumns
-from detscore.formats.coco.json_blocks import Block, JsonBlocks
+from detscore.formats.coco.json_blocks import BLOCK_BYTES, Block, JsonBlocks
 from detscore.formats.coco.records import Records, wrong_value
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
 from detscore.kernels.json_records import Scanner
@@ -43,16 +43,17 @@ class ListReader:
         self.blocks = blocks
         self.source = source
         self.schema = schema
+        self.start = blocks.offset
         self.in_array = in_array
         self.columns = GrowingColumns(source, schema)
         self.per_thread = threading.local()
         self.unfinished: list[Block] = []
         self.last: Scan | None = None
 
-    def read(self, workers: Workers, total_bytes: int | None) -> Records:
+    def read(self, workers: Workers) -> Records:
         def take(scan: Scan) -> bool:
             going = self._take(scan)
-            workers.report(f"Reading {self.source.name}", self.blocks.offset, total_bytes)
+            workers.report(f"Reading {self.source.name}", self.blocks.offset, self.blocks.size)
             return going
 
         self.blocks.next_byte()
@@ -83,8 +84,11 @@ class ListReader:
         return not self._stopped()
 
     def _keep(self, scan: Scan) -> None:
-        self.columns.extend(scan.present, scan.columns)
         self.blocks.advance(scan.consumed)
+        done, left = self.blocks.offset - self.start, (self.blocks.size or 0) - self.blocks.offset
+        # The rate of a short start says little, and could ask for far too much room.
+        is_sample = done >= BLOCK_BYTES // 4 and left > 0 and not scan.closed
+        self.columns.extend(scan.present, scan.columns, done / (done + left) if is_sample else 1)
         self.unfinished = [scan.block.after(scan.consumed)] if scan.fault >= 0 else []
         self.last = scan
 

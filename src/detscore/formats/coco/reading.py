@@ -26,9 +26,7 @@ def _document(given: Any, role: str, schema: Schema, workers: Workers) -> Docume
     if isinstance(given, str | os.PathLike):
         with opened(given) as stream:
             size = os.fstat(stream.fileno()).st_size or None
-            return DocumentReader(
-                stream, os.fsdecode(given), schema, workers, total_bytes=size
-            ).read()
+            return DocumentReader(stream, os.fsdecode(given), schema, workers, size=size).read()
     if hasattr(given, "readinto"):
         return DocumentReader(given, str(getattr(given, "name", role)), schema, workers).read()
     from detscore.formats.coco.in_memory import document_in_memory

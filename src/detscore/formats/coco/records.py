@@ -32,6 +32,7 @@ class Records:
         self.present = present
         self.columns = columns
         self.others = others
+        self._labels: dict[str, Labels] = {}
         self._in_all = int(np.bitwise_and.reduce(present))
 
     def __len__(self) -> int:
@@ -57,8 +58,10 @@ class Records:
 
     def labels(self, name: str) -> Labels:
         self.require(name)
-        labels: Labels = self.columns.get(name, Labels(np.empty(0, np.int32), []))
-        return labels.as_keys(self.source, name)
+        if name not in self._labels:
+            given: Labels = self.columns.get(name, Labels(np.empty(0, np.int32), []))
+            self._labels[name] = given.as_keys(self.source, name)
+        return self._labels[name]
 
 
 class Document(NamedTuple):

@@ -10,8 +10,8 @@ from detscore.formats.coco.extras import JsonValues
 from detscore.formats.coco.records import Document, Records
 from detscore.formats.keys import find_keys
 from detscore.formats.labels import Labels
-from detscore.tables.arrays import Bools, Ints
-from detscore.tables.catalogs import Attributes, Classes, Images, Key, key_order
+from detscore.tables.arrays import Bools, Ints, recoded
+from detscore.tables.catalogs import Attributes, Classes, Images, Key, in_key_order
 from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.tables.fingerprint import repeated, text_hashes
@@ -50,11 +50,20 @@ def ground_truth_of(document: Document, workers: Workers) -> GroundTruth:
             "Give the ground truth first."
         )
     records.source = AnnotationSource(records)
-    columns, image_records = _shared_columns(document)
+    used = records.labels("category_id").values
+    classes = read_classes(document.categories, document.name, used) or Classes.of_ids(
+        in_key_order(used)
+    )
+    if document.images is None:
+        keys = records.labels("image_id").values
+        images, federated = Images.of_keys(in_key_order(keys)), {}
+    else:
+        images, image_records = read_images(document.images)
+        federated = _federated_labels(document.images, image_records, classes)
     _refuse_nan(records, "area")
     truth = GroundTruth(
-        **columns,
-        **_federated_labels(document.images, image_records, columns["classes"]),
+        **_shared_columns(document, images, classes),
+        **federated,
         area=records.numbers("area", np.nan),
         crowd=_flags(records, "iscrowd"),
         difficult=_flags(records, "difficult"),
@@ -72,43 +81,42 @@ def predictions_of(document: Document, workers: Workers) -> Predictions:
     """With images and classes of their own, not yet joined to any ground truth."""
     records = document.annotations
     records.require("score", " Every prediction needs one: mAP ranks by confidence.")
-    columns, _ = _shared_columns(document, lenient=True)
+    used = records.labels("category_id").values
+    classes = read_classes(document.categories, document.name, used) or Classes.of_ids(used)
+    if document.images:
+        images, _ = read_images(document.images)
+    else:
+        images = Images.of_keys(records.labels("image_id").values)
+    columns = _shared_columns(document, images, classes)
     return _with_boxes(Predictions(**columns, score=records.numbers("score", 0)), records, workers)
 
 
-def _shared_columns(document: Document, *, lenient: bool = False) -> tuple[dict[str, Any], Ints]:
-    """With `lenient`, an empty list of images is taken as no list."""
+def _shared_columns(document: Document, images: Images, classes: Classes) -> dict[str, Any]:
     records = document.annotations
-    image_ids, class_ids = records.labels("image_id"), records.labels("category_id")
-    if document.images is None or (lenient and not len(document.images)):
-        image_records = key_order(image_ids.values)
-        images = Images.of_keys(list(map(image_ids.values.__getitem__, image_records.tolist())))
-    else:
-        images, image_records = read_images(document.images)
-    classes = read_classes(document.categories, document.name, class_ids)
     boxes = records.columns.get("bbox")
-    columns = {
+    return {
         "images": images,
         "classes": classes,
         "source": records.source,
-        "image": _indices(records, "image_id", image_ids, images.keys, "images"),
-        "label": _indices(records, "category_id", class_ids, classes.ids, "categories"),
+        "image": _indices(records, "image_id", images.keys, "images"),
+        "label": _indices(records, "category_id", classes.ids, "categories"),
         "boxes_xywh": np.zeros((len(records), 4)) if boxes is None else boxes,
         "masks": records.columns.get("segmentation"),
         "keypoints": records.columns.get("keypoints"),
     }
-    return columns, image_records
 
 
-def _indices(
-    records: Records, field: str, labels: Labels, keys: Sequence[Key], section: str
-) -> Ints:
+def _indices(records: Records, field: str, keys: Sequence[Key], section: str) -> Ints:
+    labels = records.labels(field)
+    if labels.values == keys:
+        return labels.codes
     found = find_keys(labels.values, keys)
-    indices = found.take(labels.codes)
+    indices = recoded(labels.codes, found)
     if (found < 0).any():
         row = int(indices.argmin())
+        value = quoted(labels.values[labels.codes[row]])
         raise InputError(
-            f"{records.source.describe(row)} has {field} {quoted(labels.values[labels.codes[row]])}, "
+            f"{records.source.describe(row)} has {field} {value}, "
             f"which is not among the file's {section} ({listed(keys) or 'none'})."
         )
     return indices
@@ -136,12 +144,12 @@ def _flags(records: Records, name: str) -> Bools:
     return flags
 
 
-def _federated_labels(records: Records | None, rows: Ints, classes: Classes) -> dict[str, Any]:
+def _federated_labels(records: Records, rows: Ints, classes: Classes) -> dict[str, Any]:
     """LVIS lists, for each image, the classes known to be absent and those labelled in part."""
     fields = {"verified": "neg_category_ids", "incomplete": "not_exhaustive_category_ids"}
     statements = {}
     for name, field in fields.items():
-        if records is not None and field in records.columns:
+        if field in records.columns:
             lists: Ragged = records.columns[field][rows]
             ids = Labels.of(lists.packed())
             label = find_keys(ids.values, classes.ids)[ids.codes]

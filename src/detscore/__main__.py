@@ -1,0 +1,3 @@
+from detscore.cli.main import main
+
+main()

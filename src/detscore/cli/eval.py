@@ -1,0 +1,62 @@
+"""`detscore eval`."""
+
+import sys
+from typing import Any
+
+import click
+
+from detscore.analysis.requirements import judge, parse_requirement
+from detscore.api.evaluation import read_inputs, score_tables
+from detscore.cli.options import common_options, library_options
+from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.present.json_output import verdicts_json
+from detscore.present.score_view import score_view, verdicts_paragraph
+
+
+@click.command("eval", short_help="Score predictions: mAP, precision and recall.")
+@click.argument("gt")
+@click.argument("pred")
+@common_options
+@click.option(
+    "--require",
+    metavar="TARGET",
+    multiple=True,
+    help="Exit 1 unless this holds: 'mAP50>=0.85', 'recall[bus]>0.9'. May be repeated.",
+)
+def command(
+    gt: str,
+    pred: str,
+    require: tuple[str, ...],
+    as_json: bool,
+    percent: bool,
+    quiet: bool,
+    **given: Any,
+) -> None:
+    """Scores the predictions PRED against the ground truth GT.
+
+    \b
+    Examples:
+      detscore eval instances_val.json predictions.json
+      detscore eval gt.json pred.json --task bbox --iou 0.5 --classes car,bus
+      detscore eval gt.json pred.json --json --require 'mAP50>=0.85'
+    """
+    options = library_options(given)
+    requirements = [parse_requirement(text) for text in require]
+    with progress_bar(quiet) as progress:
+        tables = read_inputs(gt, pred, options, progress)
+        result = score_tables(*tables, options, progress)
+        wants_boxes = "task" not in options and result.task != "bbox"
+        also = [score_tables(*tables, {**options, "task": "bbox"}, progress)] if wants_boxes else []
+    verdicts = [judge(result, requirement) for requirement in requirements]
+    if as_json:
+        document = result.to_json()
+        if also:
+            document["also"] = {each.task: each.to_json() for each in also}
+        show_json(document | {"requirements": verdicts_json(verdicts)} if verdicts else document)
+    else:
+        view = score_view(result, percent=percent, also=also)
+        show([*view, verdicts_paragraph(verdicts, percent)] if verdicts else view)
+    if not quiet:
+        warn(result.warnings)
+    if not all(verdict.met for verdict in verdicts):
+        sys.exit(1)

@@ -1,0 +1,99 @@
+"""The options of every command that reads GT and PRED."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import click
+
+from detscore.api.options import Options
+from detscore.protocols.benchmarks import PROTOCOLS
+from detscore.tables.errors import InputError, quoted
+from detscore.tables.tasks import SHAPE_OF_TASK
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+SCORING_OPTIONS = (
+    click.option(
+        "--task",
+        type=click.Choice(list(SHAPE_OF_TASK), case_sensitive=False),
+        help="What to compare. Default: the richest shape that both sides hold, and boxes too.",
+    ),
+    click.option(
+        "--protocol",
+        metavar="NAME",
+        help=f"Whose rule to follow: {', '.join(PROTOCOLS)}. Default: coco, or lvis or crowdpose "
+        "if the labels carry their fields.",
+    ),
+    click.option("--iou", metavar="LIST", help="Thresholds: 0.5, 0.3,0.5,0.7 or 0.5:0.95:0.05."),
+    click.option(
+        "--max-dets",
+        metavar="N|none",
+        help="The cap on predictions. COCO's is 100 per image and class, and is lifted if an "
+        "image holds more objects of one class.",
+    ),
+    click.option(
+        "--conf",
+        type=float,
+        metavar="SCORE",
+        help="Give precision, recall and counts at this score, not at the best F1. AP stays.",
+    ),
+    click.option("--min-score", type=float, metavar="SCORE", help="Drop predictions below this."),
+    click.option(
+        "--difficult",
+        type=click.Choice(["ignore", "count"], case_sensitive=False),
+        help="Whether objects marked difficult must be found. Default: ignore.",
+    ),
+    click.option("--sigmas", metavar="LIST", help="The OKS sigma of each keypoint: 0.05,0.08,..."),
+    click.option("--classes", metavar="LIST", help="Score only these names or ids: car,bus."),
+    click.option("--class-agnostic", is_flag=True, help="Pool all classes into one."),
+    click.option(
+        "--rename",
+        metavar="OLD=NEW",
+        multiple=True,
+        help="Rename a class on both sides; equal names are pooled. May be repeated.",
+    ),
+    click.option(
+        "--size-ranges", metavar="LIST", help="Own sizes, as areas: tiny=0:256,rest=256:inf."
+    ),
+    click.option(
+        "--only-images",
+        metavar="FILE|labelled|predicted",
+        help="Score only the images in a list file, those with objects, or those with predictions.",
+    ),
+    click.option(
+        "--pred-names",
+        metavar="FILE|coco80",
+        help="The model's own class names, one a line from id 0, to join classes by name.",
+    ),
+    click.option("--threads", type=int, metavar="N", help="Default: all usable cores."),
+)
+OUTPUT_OPTIONS = (
+    click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables."),
+    click.option("--percent", is_flag=True, help="Show 50.5 for 0.505 in the tables."),
+    click.option("--quiet", "-q", is_flag=True, help="No warnings or progress bar on stderr."),
+)
+
+
+def common_options(command: Command) -> Command:
+    """The command gets `as_json`, `percent` and `quiet`, and the rest as `**given`."""
+    for option in reversed((*SCORING_OPTIONS, *OUTPUT_OPTIONS)):
+        command = option(command)
+    return command
+
+
+def library_options(given: dict[str, Any]) -> Options:
+    options = {name: value for name, value in given.items() if value not in (None, ())}
+    if "rename" in options:
+        options["rename"] = _renames(options["rename"])
+    return cast("Options", options)
+
+
+def _renames(given: Sequence[str]) -> dict[str, str]:
+    renames = {}
+    for text in given:
+        for entry in text.split(",") if text.count("=") > 1 else [text]:
+            old, _, new = map(str.strip, entry.partition("="))
+            if not (old and new):
+                raise InputError(f"--rename must be like van=car, not {quoted(entry)}.")
+            renames[old] = new
+    return renames

@@ -1,0 +1,66 @@
+"""Results as strict JSON values, with null for what is undefined."""
+
+from collections.abc import Mapping, Sequence
+from math import isfinite
+from typing import Any
+
+from detscore.analysis.requirements import Verdict
+from detscore.present.score_view import image_count, predicted_image_count, threshold_key
+from detscore.scoring.counting import Counts
+from detscore.scoring.scores import Scores
+
+FORMAT_VERSION = 1
+
+
+def strict(value: Any) -> Any:
+    """The same nested values, with None for every NaN and infinity."""
+    if isinstance(value, float):
+        return value if isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {key: strict(each) for key, each in value.items()}
+    return [strict(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def counts_json(counts: Counts) -> dict[str, float]:
+    return {name: getattr(counts, name) for name in ("precision", "recall", "f1", "tp", "fp", "fn")}
+
+
+def scores_json(scores: Scores) -> dict[str, Any]:
+    point, truth, predictions = scores.operating_point, scores.truth, scores.predictions
+    document: dict[str, Any] = strict(
+        {
+            "format_version": FORMAT_VERSION,
+            "task": scores.task,
+            "protocol": scores.protocol.name,
+            "signature": scores.signature,
+            "primary": scores.primary,
+            "metrics": scores.metrics,
+            "weighted": scores.weighted,
+            "operating_point": {"conf": point.conf, "iou": point.iou, **counts_json(point)},
+            "by_iou": {
+                threshold_key(iou): {"AP": at.ap, **counts_json(at)}
+                for iou, at in scores.by_iou.items()
+            },
+            "per_class": {
+                name: {"objects": each.objects, **each.metrics, **counts_json(each)}
+                for name, each in scores.per_class.items()
+            },
+            "inputs": {
+                "gt_format": truth.source.format,
+                "pred_format": predictions.source.format,
+                "images": image_count(scores),
+                "objects": len(truth),
+                "predictions": len(predictions),
+                "images_with_predictions": predicted_image_count(scores),
+            },
+            "warnings": scores.warnings,
+        }
+    )
+    return document
+
+
+def verdicts_json(verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:
+    return [
+        {"requirement": requirement.text, "value": strict(value), "met": met}
+        for requirement, value, met in verdicts
+    ]

@@ -1,0 +1,157 @@
+"""The view of a result: what was read, the classes, the sizes, the headline and the signature."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from detscore.analysis.requirements import Verdict
+from detscore.present.layout import Grid, Paragraph, Part, share
+from detscore.scoring.counting import Counts
+from detscore.scoring.scores import Scores
+from detscore.tables.errors import counted
+
+TASK_NAMES = {"bbox": "Boxes", "segm": "Masks", "keypoints": "Poses", "boundary": "Mask boundaries"}
+MOST_THRESHOLDS_SHOWN = 12
+
+
+def score_view(scores: Scores, *, percent: bool = False, also: Sequence[Scores] = ()) -> list[Part]:
+    """The headline comes last, where it stays on the screen under a long list of classes."""
+    return [
+        inputs_paragraph(scores),
+        _class_grid(scores, percent),
+        _operating_paragraph(scores, percent),
+        *_threshold_grids(scores, percent),
+        *_size_grids(scores, percent),
+        _other_metrics(scores, percent),
+        Paragraph([_headline(each, percent) for each in (scores, *also)], strong=True),
+        Paragraph([scores.signature]),
+    ]
+
+
+def image_count(scores: Scores) -> int:
+    chosen = scores.selection.images
+    return len(scores.truth.images) if chosen is None else int(chosen.sum())
+
+
+def predicted_image_count(scores: Scores) -> int:
+    return int(np.count_nonzero(np.bincount(scores.predictions.image)))
+
+
+def inputs_paragraph(scores: Scores) -> Paragraph:
+    truth, predictions = scores.truth, scores.predictions
+    images = counted(image_count(scores), "image")
+    return Paragraph(
+        [
+            f"Labels       {truth.source.name} ({truth.source.format}): "
+            f"{counted(len(truth), 'object')} in {images}",
+            f"Predictions  {predictions.source.name} ({predictions.source.format}): "
+            f"{counted(len(predictions), 'prediction')} on {predicted_image_count(scores):,} "
+            f"of {images}",
+        ]
+    )
+
+
+def headline_names(scores: Scores) -> list[str]:
+    """Rising in strictness, as YOLO's table has them: mAP50, mAP75, mAP50-95."""
+    primary, *others = scores.weighted
+    return [*others, primary]
+
+
+def _headline(scores: Scores, percent: bool) -> str:
+    figures = (f"{name} {share(scores.metrics[name], percent)}" for name in headline_names(scores))
+    return f"{TASK_NAMES[scores.task]}:  {'   '.join(figures)}"
+
+
+def _class_grid(scores: Scores, percent: bool) -> Grid:
+    names = headline_names(scores)
+
+    def row(label: str, counts: Counts, figures: list[float]) -> list[str]:
+        whole = (counts.tp + counts.fn, counts.tp, counts.fp, counts.fn)
+        shares = (counts.precision, counts.recall, *figures)
+        return [label, *(f"{n:,}" for n in whole), *(share(value, percent) for value in shares)]
+
+    predicted = np.bincount(scores.predictions.label, minlength=len(scores.per_class))
+    rows = [
+        row(label, each, [each.metrics[name[1:]] for name in names])
+        for (label, each), count in zip(scores.per_class.items(), predicted, strict=True)
+        if each.objects or count
+    ]
+    totals = [row("all", scores.operating_point, [scores.metrics[name] for name in names])]
+    if len(rows) > 1:
+        weighted = [share(scores.weighted[name], percent) for name in names]
+        totals.append(["weighted", *[""] * 6, *weighted])
+    header = ["Class", "Objects", "TP", "FP", "FN", "Precision", "Recall", *names]
+    return Grid(header, [] if scores.selection.class_agnostic else rows, totals)
+
+
+def _overlap_name(scores: Scores) -> str:
+    return "OKS" if scores.task == "keypoints" else "IoU"
+
+
+def _operating_paragraph(scores: Scores, percent: bool) -> Paragraph:
+    point = scores.operating_point
+    at = f"Counts, precision and recall are at {_overlap_name(scores)} {point.iou:g}"
+    if np.isnan(point.conf):
+        return Paragraph([f"{at}."])
+    f1 = f"{'best ' if scores.conf is None else ''}F1 {share(point.f1, percent)}"
+    return Paragraph([f"{at}, for scores of {point.conf:.3g} or more ({f1})."])
+
+
+def _threshold_grids(scores: Scores, percent: bool) -> Iterator[Grid]:
+    if 1 < len(scores.by_iou) <= MOST_THRESHOLDS_SHOWN:
+        each = scores.by_iou.values()
+        yield Grid(
+            [_overlap_name(scores), *map(threshold_key, scores.by_iou)],
+            [
+                ["AP", *(share(at.ap, percent) for at in each)],
+                ["TP", *(f"{at.tp:,}" for at in each)],
+                ["FP", *(f"{at.fp:,}" for at in each)],
+                ["FN", *(f"{at.fn:,}" for at in each)],
+            ],
+        )
+
+
+def threshold_key(iou: float) -> str:
+    """Two places, or more if it has them."""
+    return f"{iou:.2f}" if round(iou, 2) == iou else f"{iou:g}"
+
+
+def _size_metrics(scores: Scores) -> dict[str, tuple[str, str]]:
+    names = (size.name for size in scores.protocol.size_ranges)
+    return {name: (f"{scores.primary}_{name}", f"mAR_{name}") for name in names}
+
+
+def _size_grids(scores: Scores, percent: bool) -> Iterator[Grid]:
+    objects = scores.outcomes.totals.sum(axis=0)[1:]
+    rows = [
+        [size, f"{count:,}", *(share(scores.metrics[name], percent) for name in names)]
+        for (size, names), count in zip(_size_metrics(scores).items(), objects, strict=False)
+    ]
+    if rows and not scores.truth.normalised:
+        yield Grid(["Size", "Objects", scores.primary, "mAR"], rows)
+
+
+def _other_metrics(scores: Scores, percent: bool) -> Paragraph:
+    shown = {
+        *scores.weighted,
+        *(name for names in _size_metrics(scores).values() for name in names),
+    }
+    figures = [
+        f"{name} {share(value, percent)}"
+        for name, value in scores.metrics.items()
+        if name not in shown
+    ]
+    return Paragraph(["   ".join(figures[at : at + 3]) for at in range(0, len(figures), 3)])
+
+
+def verdicts_paragraph(verdicts: Sequence[Verdict], percent: bool) -> Paragraph:
+    lines = [
+        f"{'Met' if met else 'NOT MET'}: {requirement.text} (it is {_precisely(value, percent)})"
+        for requirement, value, met in verdicts
+    ]
+    return Paragraph(lines, strong=True)
+
+
+def _precisely(value: float, percent: bool) -> str:
+    """With more places than the table, which could round a miss up to the target."""
+    return "undefined" if np.isnan(value) else f"{value:.3%}" if percent else f"{value:.5f}"
