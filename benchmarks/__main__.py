@@ -66,10 +66,11 @@ def main() -> int:
         if not tools:
             continue
         job = workload.job(options.threads)
-        compared = [figure for figure in job.figure_names() if figure not in workload.incomparable]
+        names = workload.figures or job.figure_names()
+        compared = [figure for figure in names if figure not in workload.incomparable]
         try:
             samples = measure(job, workload.interface, tools, options.rounds)
-            faults = disagreements(samples, compared)
+            faults = disagreements(samples, compared, workload.tolerance)
         except ToolError as error:
             faults = [str(error)]
         for fault in faults:

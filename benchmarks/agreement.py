@@ -5,11 +5,8 @@ from collections.abc import Sequence
 
 from benchmarks.measure import Samples
 
-# Far above the rounding of a mean, and far below the effect of one changed match.
-TOLERANCE = 1e-9
 
-
-def disagreements(samples: Samples, figure_names: Sequence[str]) -> list[str]:
+def disagreements(samples: Samples, figure_names: Sequence[str], tolerance: float) -> list[str]:
     """A line for each figure that is missing from, or differs between, any tools or rounds."""
     lines = []
     for name in figure_names:
@@ -18,7 +15,7 @@ def disagreements(samples: Samples, figure_names: Sequence[str]) -> list[str]:
             for tool, rounds in samples.items()
             for sample in rounds
         ]
-        if not all(_agree(value, given[0][1]) for _, value in given):
+        if not all(_agree(value, given[0][1], tolerance) for _, value in given):
             distinct = dict.fromkeys(
                 f"{tool} {'missing' if value is None else value}" for tool, value in given
             )
@@ -26,7 +23,7 @@ def disagreements(samples: Samples, figure_names: Sequence[str]) -> list[str]:
     return lines
 
 
-def _agree(left: float | None, right: float | None) -> bool:
+def _agree(left: float | None, right: float | None, tolerance: float) -> bool:
     if left is None or right is None:
         return False
-    return abs(left - right) <= TOLERANCE or (math.isnan(left) and math.isnan(right))
+    return abs(left - right) <= tolerance or (math.isnan(left) and math.isnan(right))

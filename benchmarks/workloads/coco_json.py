@@ -1,28 +1,10 @@
-"""The list of what is measured. A new workload is one entry here."""
+"""From two COCO JSON files to the summary."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from benchmarks.data import shapes
-from benchmarks.data.cache import DataSet, cached_paths
 from benchmarks.data.coco_files import CocoFiles
-from benchmarks.job import Job
-
-
-@dataclass(frozen=True)
-class Workload:
-    data: DataSet
-    task: str = "bbox"
-    protocol: str = "coco"
-    max_dets: int = 100
-    interface: str = "files"  # The folder of `runners` that holds a file for each of the tools.
-    tools: tuple[str, ...] = ("detscore", "ultrafast-pycocotools", "hotcoco", "vernier")
-    incomparable: tuple[str, ...] = ()  # Figures that the tools define differently on this data.
-
-    def job(self, threads: int) -> Job:
-        """Generates the data, unless it is cached."""
-        truth, predictions = cached_paths(self.data)
-        return Job(str(truth), str(predictions), self.task, self.protocol, self.max_dets, threads)
-
+from benchmarks.workload import Workload
 
 DEFAULT_WORKLOADS = {
     "coco": Workload(CocoFiles(shapes.COCO)),
@@ -59,5 +41,3 @@ EXTRA_WORKLOADS = {
     "coco-tied": Workload(CocoFiles(replace(shapes.COCO, tied_scores=True))),
     "masks-4k": Workload(CocoFiles(shapes.MASKS_4K), task="segm"),
 }
-
-WORKLOADS = DEFAULT_WORKLOADS | EXTRA_WORKLOADS

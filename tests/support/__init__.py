@@ -1,0 +1,1 @@
+"""Scenes and references that the tests share."""
