@@ -40,16 +40,20 @@ class DocumentReader:
             raise self.blocks.syntax_error(at, self.name)
         bare = Source(self.name, FORMAT)
         if opener == b"[":
-            document = Document(self.name, self._read_array(at, bare, self.schemas["annotations"]))
+            records = self._read_array(at, bare, self.schemas["annotations"])
         elif (members := self._read_members(at)) is None:
             lines = ListReader(self.blocks, bare, self.schemas["annotations"], in_array=False)
-            document = Document(self.name, lines.read(self.workers))
+            records = lines.read(self.workers)
         else:
-            document = self._document(members)
+            self._expect_end()
+            return self._document(members)
+        self._expect_end()
+        return Document(self.name, records)
+
+    def _expect_end(self) -> None:
         trailing, at = self.blocks.next_byte()
         if trailing:
             raise self.blocks.syntax_error(at, self.name)
-        return document
 
     def _read_array(self, bracket: int, source: Source, schema: Schema) -> Records:
         first, at = self.blocks.next_byte(bracket + 1)

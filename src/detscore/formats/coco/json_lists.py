@@ -100,6 +100,11 @@ class ListReader:
             shown = quoted(text.decode(errors="replace"))[1:].removesuffix("'")
             name = self.schema.names[scan.faulty_field]
             return wrong_value(self.source, record, self.schema, name, shown)
+        if scan.fault == scan.consumed and scan.block.text(scan.fault, scan.fault + 1) == b"[":
+            return InputError(
+                f"{self.source.describe(record)} must be an object with named fields, "
+                f"not the list at byte {self.blocks.offset}."
+            )
         return self.blocks.syntax_error(scan.fault - scan.consumed, self.source.describe(record))
 
     def _scan(self, block: Block) -> Scan:
