@@ -1,8 +1,11 @@
 """Scores that can print and export themselves."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from detscore.scoring.scores import Scores
+
+if TYPE_CHECKING:
+    from detscore.present.log_names import Style
 
 
 class Result(Scores):
@@ -29,3 +32,15 @@ class Result(Scores):
         from detscore.present.json_output import scores_json
 
         return scores_json(self)
+
+    def as_dict(
+        self, style: "Style" = "detscore", *, prefix: str = "", per_class: bool = False
+    ) -> dict[str, float]:
+        """Flat floats for a logger, under our names or a framework's, with NaN for undefined.
+
+        The style changes the names, never the protocol. Detectron2's figures are in percent.
+        """
+        from detscore.present.log_names import logged_figures
+
+        figures = logged_figures(self, style, per_class=per_class)
+        return {prefix + name: value for name, value in figures.items()}

@@ -1,0 +1,1 @@
+"""Scoring across processes."""
