@@ -17,7 +17,6 @@ if not cython.compiled:
         LongPointer,
         Longs,
         OutFloatRows,
-        OutFloats,
         OutLongRows,
         OutLongs,
         OutWordRows,
@@ -126,18 +125,8 @@ class Tally:
         return found
 
 
-@cython.final
-@cython.cclass
 class Integrator:
     """Turns curves into AP. `epsilon` is added to the divisor of precision."""
-
-    method: Size
-    grid: Floats
-    epsilon: float
-    envelope: OutFloats
-    samples = cython.declare(OutFloats, visibility="readonly")
-    needed: OutLongs  # For each grid value, the true positive that it reads,
-    needed_for: Size  # given this many objects.
 
     def __init__(self, method: Size, grid: Floats, epsilon: float, most_found: Size) -> None:
         self.method = method
@@ -183,9 +172,6 @@ class Integrator:
                     for point in range(self.grid.shape[0] if samples.shape[1] else 0):
                         samples[label, lane * self.grid.shape[0] + point] = self.samples[point]
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _integrate(self, false_ahead: LongPointer, found: Size, objects: Size) -> float:
         best: float = 0
         hits: float
@@ -219,9 +205,6 @@ class Integrator:
         ends: float = self.samples[0] + self.samples[points - 1]
         return (total - ends / 2) / (points - 1)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _place_grid(self, objects: Size) -> Void:
         """Sampling reads the first point at or past a recall; the trapezoids, the first past it."""
         past: cython.bint = self.method != SAMPLED and self.method != AREA
