@@ -7,6 +7,7 @@ from detscore.version import __version__
 TYPE_CHECKING = False  # Importing `typing` would be most of the time of `import detscore`.
 if TYPE_CHECKING:
     from detscore.api.evaluation import evaluate, read_ground_truth
+    from detscore.api.evaluator import Evaluator
     from detscore.api.primitives import average_precision, box_iou
     from detscore.api.result import Result
     from detscore.protocols.benchmarks import PROTOCOLS
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PROTOCOLS",
+    "Evaluator",
     "GroundTruth",
     "InputError",
     "InputWarning",
@@ -31,6 +33,7 @@ __all__ = [
 
 _HOMES = {
     "api.evaluation": ("evaluate", "read_ground_truth"),
+    "api.evaluator": ("Evaluator",),
     "api.primitives": ("average_precision", "box_iou"),
     "api.result": ("Result",),
     "protocols.benchmarks": ("PROTOCOLS",),
