@@ -4,7 +4,7 @@ import cython
 
 if not cython.compiled:
     from detscore.kernels.pairing import Overlap
-    from detscore.kernels.views import ConstFloatPointer, FloatRows, Size
+    from detscore.kernels.views import ConstFloatPointer, FloatRows, Single, Size
 
 
 @cython.final
@@ -33,3 +33,44 @@ class BoxOverlap(Overlap):
         if not region:
             union = union + (true[2] + extra) * (true[3] + extra) - shared
         return shared / union if union > 0 else 0
+
+
+@cython.final
+@cython.cclass
+class SingleBoxOverlap(Overlap):
+    """IoU from the corners in 32-bit floats, with `epsilon` added to the union."""
+
+    epsilon: Single
+
+    def __init__(
+        self, objects_xywh: FloatRows, predictions_xywh: FloatRows, extra: float, epsilon: float
+    ) -> None:
+        Overlap.__init__(self, objects_xywh, predictions_xywh, extra)
+        self.epsilon = epsilon
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def measure(
+        self, prediction: Size, object_row: Size, slot: Size, region: cython.bint, floor: float
+    ) -> float:
+        extra: Single = self.margin
+        shared: Single = 1
+        found_area: Single = 1
+        true_area: Single = 1
+        for axis in range(2):
+            found: ConstFloatPointer = cython.address(self.prediction_hulls[prediction, axis])
+            true: ConstFloatPointer = cython.address(self.object_hulls[object_row, axis])
+            found_start: Single = found[0]
+            found_end: Single = found[0] + found[2]
+            true_start: Single = true[0]
+            true_end: Single = true[0] + true[2]
+            side: Single = min(found_end, true_end) - max(found_start, true_start) + extra
+            if not side > 0:
+                return 0
+            shared *= side
+            found_area *= found_end - found_start + extra
+            true_area *= true_end - true_start + extra
+        union: Single = (found_area if region else true_area + found_area - shared) + self.epsilon
+        overlap: Single = shared / union
+        return overlap if overlap > 0 else 0

@@ -79,9 +79,7 @@ class MaskOverlap(Overlap):
         self, prediction: Size, object_row: Size, slot: Size, region: cython.bint, floor: float
     ) -> float:
         area: float = self.prediction_areas[prediction]
-        most: float = min(
-            area, self._span(prediction, object_row, 0) * self._span(prediction, object_row, 1)
-        )
+        most: float = min(area, self.shared_hull_area(prediction, object_row))
         # The union is at least the prediction, and the intersection at most `most`.
         if most <= 0 or most / area < floor:
             return 0
@@ -106,17 +104,6 @@ class MaskOverlap(Overlap):
         if found[BAND + FIRST] < 0:
             self._decode_band(prediction, found)
         return min(overlap, self._iou(found + BAND, true + BAND, False))
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _span(self, prediction: Size, object_row: Size, axis: Size) -> float:
-        found: float = self.prediction_hulls[prediction, axis]
-        true: float = self.object_hulls[object_row, axis]
-        found_end: float = found + self.prediction_hulls[prediction, axis + 2]
-        true_end: float = true + self.object_hulls[object_row, axis + 2]
-        return max(min(found_end, true_end) - max(found, true), 0)
 
     @cython.cfunc
     @cython.nogil

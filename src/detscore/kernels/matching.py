@@ -11,6 +11,8 @@ if not cython.compiled:
     from detscore.kernels.views import (
         COMPETES,
         COUNTED,
+        EXCUSED,
+        FINDS_NO_GROUP,
         LAST_RESORT,
         REUSABLE,
         Bytes,
@@ -105,14 +107,14 @@ class Matcher:
         overlaps: Floats,
         places: Ints,
         areas: Floats,
-        excused: Bytes,
+        flags: Bytes,
         outcomes: OutWordRows,
         chosen: OutIntRows,
     ) -> None:
         """Fills `outcomes[position]` with the lanes where it is a true and a false positive.
 
-        An `excused` prediction is never a false positive. `chosen[lane, position]` gets the
-        index of the pair that matched, for as many lanes as it has rows.
+        `chosen[lane, position]` gets the index of the pair that matched, for as many lanes as it
+        has rows.
         """
         ranked: OutInts = np.empty(self.counted.shape[0] + 1, np.int32)
         spare: OutInts = np.empty(self.counted.shape[0] + 1, np.int32)
@@ -148,7 +150,8 @@ class Matcher:
                         free: Word = ~self.claimed[slot]
                         taken: Word = tried & self._passed(overlaps[pair])
                         taken &= free | self.reusable[slot]
-                        found |= taken & free & self.counted[slot]
+                        if not (second_choices and flags[position] & FINDS_NO_GROUP):
+                            found |= taken & free & self.counted[slot]
                         self.claimed[slot] |= taken
                         unmatched &= ~taken
                         # Under best-any, a lane gives up after its best object, free or not.
@@ -157,7 +160,7 @@ class Matcher:
                             if taken >> lane & 1:
                                 chosen[lane, position] = pair
                 outcomes[position, 0] = found
-                outcomes[position, 1] = 0 if excused[position] else unmatched & in_range
+                outcomes[position, 1] = 0 if flags[position] & EXCUSED else unmatched & in_range
 
     @cython.cfunc
     @cython.inline

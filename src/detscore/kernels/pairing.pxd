@@ -6,6 +6,7 @@ cdef class Overlap:
     cdef double margin
 
     cdef int start_image(self, Size object_count) except -1 nogil
+    cdef double shared_hull_area(self, Size prediction, Size object_row) noexcept nogil
     cdef double measure(
         self, Size prediction, Size object_row, Size slot, bint region, double floor
     ) except -1 nogil

@@ -37,6 +37,16 @@ class Overlap:
         """Objects are numbered by `slot` within an image, for geometries that keep a cache."""
         return 0
 
+    def shared_hull_area(self, prediction: Size, object_row: Size) -> float:
+        area: float = 1
+        for axis in range(2):
+            found: float = self.prediction_hulls[prediction, axis]
+            true: float = self.object_hulls[object_row, axis]
+            found_end: float = found + self.prediction_hulls[prediction, axis + 2]
+            true_end: float = true + self.object_hulls[object_row, axis + 2]
+            area *= max(min(found_end, true_end) - max(found, true), 0)
+        return area
+
     def measure(
         self, prediction: Size, object_row: Size, slot: Size, region: cython.bint, floor: float
     ) -> float:

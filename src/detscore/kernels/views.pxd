@@ -54,6 +54,10 @@ cdef enum:
     REGION = 16
 
 cdef enum:
+    EXCUSED = 1
+    FINDS_NO_GROUP = 2
+
+cdef enum:
     SAMPLED, AREA, TRAPEZOID_DROP, TRAPEZOID_SLOPE
 
 cdef enum:

@@ -68,6 +68,10 @@ COMPETES = 4  # Is among the first choices even where it is not counted.
 LAST_RESORT = 8  # Is tried second even where it is counted.
 REGION = 16  # Its overlap is the share of the prediction that it covers.
 
+# What sets a prediction apart in matching, as a sum of these.
+EXCUSED = 1  # Is never a false positive.
+FINDS_NO_GROUP = 2  # Is only absorbed by a last resort, even by a counted one.
+
 # The ways to turn a curve into AP.
 SAMPLED, AREA, TRAPEZOID_DROP, TRAPEZOID_SLOPE = range(4)
 

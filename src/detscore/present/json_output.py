@@ -36,6 +36,7 @@ def scores_json(scores: Scores) -> dict[str, Any]:
             "primary": scores.primary,
             "metrics": scores.metrics,
             "weighted": scores.weighted,
+            **({"fitness": scores.fitness} if scores.protocol.fitness else {}),
             "operating_point": {"conf": point.conf, "iou": point.iou, **counts_json(point)},
             "by_iou": {
                 threshold_key(iou): {"AP": at.ap, **counts_json(at)}

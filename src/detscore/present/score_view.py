@@ -10,7 +10,13 @@ from detscore.scoring.counting import Counts
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import counted
 
-TASK_NAMES = {"bbox": "Boxes", "segm": "Masks", "keypoints": "Poses", "boundary": "Mask boundaries"}
+TASK_NAMES = {
+    "bbox": "Boxes",
+    "segm": "Masks",
+    "keypoints": "Poses",
+    "obb": "Oriented boxes",
+    "boundary": "Mask boundaries",
+}
 MOST_THRESHOLDS_SHOWN = 12
 
 
@@ -85,6 +91,8 @@ def _class_grid(scores: Scores, percent: bool) -> Grid:
 
 
 def _overlap_name(scores: Scores) -> str:
+    if scores.task == "obb" and scores.protocol.oriented_overlap == "probiou":
+        return "ProbIoU"
     return "OKS" if scores.task == "keypoints" else "IoU"
 
 
@@ -94,7 +102,10 @@ def _operating_paragraph(scores: Scores, percent: bool) -> Paragraph:
     if np.isnan(point.conf):
         return Paragraph([f"{at}."])
     f1 = f"{'best ' if scores.conf is None else ''}F1 {share(point.f1, percent)}"
-    return Paragraph([f"{at}, for scores of {point.conf:.3g} or more ({f1})."])
+    lines = [f"{at}, for scores of {point.conf:.3g} or more ({f1})."]
+    if point.rates:
+        lines.append("Precision and recall are read from each class's curve; 'all' is their mean.")
+    return Paragraph(lines)
 
 
 def _threshold_grids(scores: Scores, percent: bool) -> Iterator[Grid]:
@@ -141,6 +152,8 @@ def _other_metrics(scores: Scores, percent: bool) -> Paragraph:
         for name, value in scores.metrics.items()
         if name not in shown
     ]
+    if scores.protocol.fitness:
+        figures.append(f"fitness {share(scores.fitness, percent)}")
     return Paragraph(["   ".join(figures[at : at + 3]) for at in range(0, len(figures), 3)])
 
 

@@ -5,6 +5,7 @@ from math import inf
 from types import MappingProxyType
 
 from detscore.protocols.protocol import ClassGroup, ImageGroup, Protocol, SizeRange
+from detscore.protocols.ultralytics import ULTRALYTICS, YOLOV5, ultralytics_release
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.tasks import Task
@@ -55,15 +56,46 @@ CROWDPOSE = replace(
         ImageGroup("hard", "crowdIndex", 0.8, inf),
     ),
 )
+VOC = Protocol(
+    name="voc",
+    iou_thresholds=(0.5,),
+    extra_pixel=True,
+    matching="best-any",
+    equal_overlaps="first",
+    difficult="compete",
+    interpolation="all-point",
+)
+VOC07 = replace(VOC, name="voc07", interpolation="11-point")
+# Its upright boxes are scored by a Python port of VOC's code, so they keep the extra pixel.
+DOTA = replace(VOC07, name="dota", strict=True)
+OPEN_IMAGES = replace(
+    VOC,
+    name="openimages",
+    extra_pixel=False,
+    crowds="group",
+    federated=True,
+    drops_flat=True,
+    score_floor=-10.0,
+    max_dets=10_000,
+)
 
-PROTOCOLS = MappingProxyType({each.name: each for each in (COCO, LVIS, CROWDPOSE)})
+PROTOCOLS = MappingProxyType(
+    {
+        each.name: each
+        for each in (COCO, LVIS, CROWDPOSE, VOC07, VOC, DOTA, OPEN_IMAGES, ULTRALYTICS, YOLOV5)
+    }
+)
+PROTOCOL_NAMES = (*PROTOCOLS, "ultralytics@VERSION")
 
 
 def named_protocol(name: str, task: Task) -> Protocol:
+    family, at, version = name.lower().partition("@")
+    if at and family == ULTRALYTICS.name:
+        return ultralytics_release(version)
     protocol = PROTOCOLS.get(name.lower())
     if protocol is None:
         raise InputError(
-            f"There is no protocol {quoted(name)}. Choose from {', '.join(PROTOCOLS)}."
+            f"There is no protocol {quoted(name)}. Choose from {', '.join(PROTOCOL_NAMES)}."
         )
     return COCO_POSES if protocol is COCO and task == "keypoints" else protocol
 

@@ -56,10 +56,17 @@ class Protocol:
     """Whether an overlap must exceed the threshold, and not only reach it."""
     extra_pixel: bool = False
     """Whether boxes include both end pixels, which adds 1 to every width and height."""
+    arithmetic: Literal["float64", "float32"] = "float64"
+    """The width of overlaps and thresholds. "float32" also adds 1e-7 to the union of boxes."""
+    oriented_overlap: Literal["polygon", "probiou"] = "polygon"
     sigmas: tuple[float, ...] | None = None
     """For keypoints. None takes each category's own, or those of the skeleton that it has."""
+    unknown_skeletons: Literal["refuse", "uniform"] = "refuse"
+    """Without sigmas, "uniform" takes COCO's for any 17 points, and else 1/K for each of K."""
     pose_area: Literal["stated", "box"] = "stated"
     """The scale of a pose: its label's `area` where there is one, or always 0.53 of its box."""
+    blank_poses: Literal["absorb-one", "miss"] = "absorb-one"
+    """An object with no labelled keypoint absorbs one prediction, or can only be missed."""
 
     matching: Literal["best-free", "best-any"] = "best-free"
     """A prediction takes the best object that is still free, or looks at its best one only."""
@@ -70,20 +77,32 @@ class Protocol:
     difficult: Literal["absorb-one", "compete", "count"] = "absorb-one"
     """A difficult object absorbs one prediction that nothing else takes, absorbs all that
     overlap it best, or is an object like any other."""
+    repeated_labels: Literal["keep", "drop"] = "keep"
     honours_ignore: bool = False
     federated: bool = False
     """Whether a false positive counts only where its class was looked for in the image."""
     drops_empty: bool = False
     """Whether shapes with no area, and predicted poses with no flagged point, are left out."""
+    drops_flat: bool = False
+    """Whether predictions whose box has no width or no height are left out."""
+    score_floor: float = -inf
+    """Predictions that score this or less are left out."""
 
     max_dets: int | None = None
     cap_scope: Literal["image and class", "image"] = "image and class"
     lifts_cap: bool = False
-    """Whether there is no cap where it would keep a perfect model from scoring 1."""
+    """Whether the cap gives way where it would keep a perfect model from scoring 1."""
+    lifted_cap: Literal["none", "most objects"] = "none"
 
     interpolation: Interpolation = "101-point"
     precision_epsilon: float = 0.0
     """Added to the divisor of precision."""
+
+    operating_point: Literal["pooled", "class-mean"] = "pooled"
+    """Precision and recall are those of all classes' counts together, or the means of each
+    class's curves against the score."""
+    fitness: tuple[tuple[str, float], ...] = ()
+    """The metrics that add up to the fitness, each with its weight."""
 
     largest_area: float = inf
     size_ranges: tuple[SizeRange, ...] = ()

@@ -23,12 +23,20 @@ SIGMA_FIELDS = ("sigmas", "kpt_oks_sigmas", "oks_sigmas", "keypoint_sigmas")
 
 
 def class_sigmas(
-    classes: Classes, label: int, points: int, given: Sequence[float] | None
+    classes: Classes,
+    label: int,
+    points: int,
+    given: Sequence[float] | None,
+    *,
+    uniform: bool = False,
 ) -> Floats:
     """The `given` ones, else the category's own, else those of the skeleton that it has."""
     name = quoted(classes.names[label])
     own = (classes.attribute(field)[label] for field in SIGMA_FIELDS)
     stated = given or next((sigmas for sigmas in own if sigmas is not None), None)
+    if stated is None and uniform:
+        is_coco = points == len(COCO_SKELETON)
+        return np.array([*COCO_SKELETON.values()]) / 10 if is_coco else np.full(points, 1 / points)
     if stated is None:
         known = _known_sigmas(classes.attribute("keypoints")[label], points)
         if known is None:

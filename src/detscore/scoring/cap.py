@@ -12,7 +12,7 @@ from detscore.tables.errors import quoted
 def settled_cap(
     truth: GroundTruth, protocol: Protocol, *, class_agnostic: bool
 ) -> tuple[Protocol, tuple[str, ...]]:
-    """The protocol without its cap, and a note, if the cap would cut a perfect model."""
+    """The protocol with its cap lifted, and a note, if the cap would cut a perfect model."""
     cap, fixed = protocol.max_dets, replace(protocol, lifts_cap=False)
     if not protocol.lifts_cap or cap is None:
         return fixed, ()
@@ -23,7 +23,7 @@ def settled_cap(
     required = crowded[truth.image] & ~truth.crowd
     if protocol.difficult != "count":
         required &= ~truth.difficult
-    if truth.keypoints:
+    if truth.keypoints and protocol.blank_poses != "miss":
         from detscore.scoring.pose_geometry import blank_poses
 
         required &= ~blank_poses(truth)
@@ -34,9 +34,14 @@ def settled_cap(
         return fixed, ()
     image, label = divmod(int(distinct[counts.argmax()]), len(truth.classes))
     of_class = f" of the class {quoted(truth.classes.names[label])}" if per_class else ""
+    lifted = None if protocol.lifted_cap == "none" else int(counts.max())
+    outcome = (
+        f"the cap is {lifted:,}."
+        if lifted
+        else f"there is no cap. --max-dets {cap} gives pycocotools' number."
+    )
     note = (
         f"Image {quoted(truth.images.keys[image])} holds {counts.max():,} objects{of_class}, more "
-        f"than the cap of {cap} predictions, so there is no cap. "
-        f"--max-dets {cap} gives pycocotools' number."
+        f"than the cap of {cap} predictions, so {outcome}"
     )
-    return replace(fixed, max_dets=None), (note,)
+    return replace(fixed, max_dets=lifted), (note,)

@@ -1,7 +1,8 @@
 """Precision, recall and counts among the predictions that reach a score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,23 +11,31 @@ from detscore.scoring.scene import Scene
 from detscore.tables.arrays import Longs
 
 
+class Rates(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+
+
 @dataclass(frozen=True)
 class Counts:
     tp: int
     fp: int
     fn: int
+    rates: Rates | None = field(default=None, kw_only=True, repr=False)
+    """Where the protocol reads them from curves, and not from the counts."""
 
     @property
     def precision(self) -> float:
-        return _share(self.tp, self.tp + self.fp)
+        return self.rates.precision if self.rates else _share(self.tp, self.tp + self.fp)
 
     @property
     def recall(self) -> float:
-        return _share(self.tp, self.tp + self.fn)
+        return self.rates.recall if self.rates else _share(self.tp, self.tp + self.fn)
 
     @property
     def f1(self) -> float:
-        return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+        return self.rates.f1 if self.rates else _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from detscore.kernels.box_overlap import BoxOverlap
+from detscore.kernels.box_overlap import BoxOverlap, SingleBoxOverlap
 from detscore.kernels.pairing import Overlap
 from detscore.protocols.protocol import Protocol
 from detscore.tables.arrays import Bools, Floats
@@ -42,8 +42,13 @@ class BoxGeometry(Geometry):
     def __init__(self, truth: GroundTruth, predictions: Predictions, protocol: Protocol) -> None:
         self.boxes = truth.boxes_xywh, predictions.boxes_xywh
         self.extra = float(protocol.extra_pixel)
+        self.is_single = protocol.arithmetic == "float32"
+        # It is meant for square pixels, and would weigh on shares of an image.
+        self.epsilon = 0.0 if truth.normalised else 1e-7
         self.object_areas = stated_or(truth.area, box_areas(truth))
         self.prediction_areas = stated_or(predictions.area, box_areas(predictions))
 
     def overlap(self, floor: float) -> Overlap:
+        if self.is_single:
+            return SingleBoxOverlap(*self.boxes, self.extra, self.epsilon)
         return BoxOverlap(*self.boxes, self.extra)

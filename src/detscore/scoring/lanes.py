@@ -29,11 +29,7 @@ class Lanes:
         self.count = len(views) * len(thresholds)
         self.word_count = -(-self.count // LANES_PER_WORD)
         self.views: Floats = np.array(views, np.float64)
-        bars = np.array(thresholds)
-        # Rounding keeps equal boxes a hair below 1, so a threshold of 1 must be a hair below too.
-        self.bars: Floats = (
-            np.nextafter(bars, 2) if protocol.strict else np.minimum(bars, 1 - 1e-10)
-        )
+        self.bars = _bars(thresholds, protocol)
 
         lane = np.arange(self.count)
         view, threshold = np.divmod(lane, len(thresholds))
@@ -47,3 +43,15 @@ class Lanes:
 
     def in_word(self, word: int) -> slice:
         return slice(word * LANES_PER_WORD, min((word + 1) * LANES_PER_WORD, self.count))
+
+
+def _bars(thresholds: Sequence[float], protocol: Protocol) -> Floats:
+    """The lowest overlap that passes each threshold."""
+    bars: Floats = np.array(thresholds)
+    if protocol.arithmetic == "float32":
+        # Halfway to the next 32-bit float, which is the same as rounding every overlap.
+        singles = bars.astype(np.float32)
+        beside = np.nextafter(singles, np.float32(2 if protocol.strict else 0))
+        bars = (singles.astype(np.float64) + beside) / 2
+    # Rounding keeps equal boxes a hair below 1, so a threshold of 1 must be a hair below too.
+    return np.nextafter(bars, 2) if protocol.strict else np.minimum(bars, 1 - 1e-10)

@@ -50,13 +50,18 @@ def match(scene: Scene, images: range, pairs: Pairs, outcomes: Outcomes) -> Long
     lanes, protocol = outcomes.lanes, scene.protocol
     positions, object_positions = scene.ranked.positions(images), scene.objects.positions(images)
     object_rows = scene.objects.rows[object_positions]
-    places, excused = scene.places[positions], scene.excused(images)
+    places, flags = scene.places[positions], scene.flags(images)
     areas = scene.geometry.prediction_areas.take(scene.ranked.rows[positions])
+    views = lanes.views
+    if scene.truth.normalised:
+        # Sizes in pixels are unknown, so a size range holds nothing.
+        views = views.copy()
+        views[(views[:, 0] > 0) | (views[:, 1] < protocol.largest_area), 0] = np.inf
     for word in range(lanes.word_count):
         matcher = Matcher(
             lanes.bars,
             lanes.passing[word],
-            lanes.views,
+            views,
             lanes.of_view[word],
             protocol.matching == "best-any",
             protocol.equal_overlaps == "last",
@@ -67,7 +72,7 @@ def match(scene: Scene, images: range, pairs: Pairs, outcomes: Outcomes) -> Long
         )
         partners = outcomes.partners[lanes.in_word(word), positions]
         chosen = np.full(partners.shape, -1, np.int32)
-        matcher.run(*pairs, places, areas, excused, outcomes.predictions[word, positions], chosen)
+        matcher.run(*pairs, places, areas, flags, outcomes.predictions[word, positions], chosen)
         outcomes.required[word, object_positions] = matcher.counted
         if chosen.size:
             matched = chosen >= 0

@@ -33,13 +33,17 @@ class PoseGeometry(Geometry):
         stated = truth.area if protocol.pose_area == "stated" else None
         self.object_areas = stated_or(stated, box_areas(truth) * BODY_SHARE)
         self.prediction_areas = stated_or(predictions.area, box_areas(predictions))
-        self.blank_objects = blank_poses(truth)
+        self.blank_objects = blank_poses(truth) & (protocol.blank_poses != "miss")
+        if protocol.blank_poses == "miss":
+            self.true = self.true.only(self.flagged > 0)
         self.blank_predictions = found_flags == 0
         x, y, width, height = truth.boxes_xywh.T
         self.surroundings = np.column_stack([x - width, y - height, x + width * 2, y + height * 2])
 
+        uniform = protocol.unknown_skeletons == "uniform"
         variances = [
-            (2 * class_sigmas(truth.classes, label, count // 3, protocol.sigmas)) ** 2
+            (2 * class_sigmas(truth.classes, label, count // 3, protocol.sigmas, uniform=uniform))
+            ** 2
             if count
             else np.empty(0)
             for label, count in enumerate(numbers.tolist())

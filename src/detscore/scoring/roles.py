@@ -1,12 +1,15 @@
 """The part that each object and each prediction plays under a protocol."""
 
+from math import inf
+
 import numpy as np
 
 from detscore.kernels.views import COMPETES, COUNTED, LAST_RESORT, REGION, REUSABLE
 from detscore.protocols.protocol import Protocol
 from detscore.scoring.geometry import Geometry
 from detscore.tables.arrays import Bools, Bytes, Ints, Longs
-from detscore.tables.detections import GroundTruth
+from detscore.tables.checks import repeated_rows
+from detscore.tables.detections import GroundTruth, Predictions
 
 ABSORBS_ONE = LAST_RESORT
 CROWD_ROLES = {
@@ -35,14 +38,22 @@ def dropped_objects(truth: GroundTruth, geometry: Geometry, protocol: Protocol) 
     dropped = truth.crowd & (protocol.crowds == "drop")
     if protocol.drops_empty and geometry.blank_objects is None:
         dropped |= geometry.object_areas <= 0
+    if protocol.repeated_labels == "drop":
+        dropped[~dropped] = repeated_rows(truth[~dropped])
     return dropped
 
 
-def dropped_predictions(geometry: Geometry, protocol: Protocol) -> Bools | None:
-    if not protocol.drops_empty:
-        return None
-    blank = geometry.blank_predictions
-    dropped = geometry.prediction_areas <= 0 if blank is None else blank
+def dropped_predictions(
+    predictions: Predictions, geometry: Geometry, protocol: Protocol
+) -> Bools | None:
+    dropped = np.zeros(len(predictions), bool)
+    if protocol.drops_empty:
+        blank = geometry.blank_predictions
+        dropped |= geometry.prediction_areas <= 0 if blank is None else blank
+    if protocol.drops_flat:
+        dropped |= (predictions.boxes_xywh[:, 2] <= 0) | (predictions.boxes_xywh[:, 3] <= 0)
+    if protocol.score_floor > -inf:
+        dropped |= predictions.score <= protocol.score_floor
     return dropped if dropped.any() else None
 
 

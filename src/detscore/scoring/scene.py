@@ -3,12 +3,14 @@
 import numpy as np
 
 from detscore.kernels.ordering import mark_absent
+from detscore.kernels.views import FINDS_NO_GROUP
 from detscore.protocols.protocol import Protocol
 from detscore.scoring import roles
 from detscore.scoring.geometry import BoxGeometry, Geometry
 from detscore.scoring.ranking import cut_into_pieces, grouped, rank
 from detscore.tables.arrays import Bytes
 from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.errors import InputError
 from detscore.tables.tasks import SHAPE_OF_TASK, Task
 from detscore.workers import Workers
 
@@ -38,7 +40,7 @@ class Scene:
         )
 
         per_class = protocol.cap_scope == "image and class"
-        dropped = roles.dropped_predictions(geometry, protocol)
+        dropped = roles.dropped_predictions(predictions, geometry, protocol)
         # A cap on the whole image is used up by empty predictions too, as in LVIS.
         self.ranked = grouped(predictions.image, image_count, dropped if per_class else None)
         self.places = rank(predictions, self.ranked, per_class=per_class, workers=workers)
@@ -53,10 +55,10 @@ class Scene:
             self.checked = by_image._replace(rows=label[by_image.rows])
         self.pieces = cut_into_pieces(self.ranked.starts, geometry.predictions_per_piece)
 
-    def excused(self, images: range) -> Bytes:
-        """For each position, whether nobody looked for its class in its image."""
+    def flags(self, images: range) -> Bytes:
+        """For each position, EXCUSED if nobody looked for its class in its image, and so on."""
         rows = self.ranked.rows[self.ranked.positions(images)]
-        excused = np.zeros(len(rows), np.uint8)
+        flags = np.zeros(len(rows), np.uint8)
         if self.checked:
             mark_absent(
                 self.predictions.label,
@@ -65,21 +67,44 @@ class Scene:
                 rows,
                 self.checked.bounds(images),
                 self.checked.rows,
-                excused,
+                flags,
             )
-        return excused
+        if self.protocol.crowds == "group":
+            # Open Images' evaluator takes a best score of 0 or less for a group that was not hit.
+            flags[self.predictions.score[rows] <= 0] |= FINDS_NO_GROUP
+        return flags
 
 
 def geometry_of(
     truth: GroundTruth, predictions: Predictions, task: Task, protocol: Protocol, workers: Workers
 ) -> Geometry:
     shape = SHAPE_OF_TASK[task]
+    if truth.normalised and (need := _need_for_pixels(task, protocol)):
+        raise InputError(
+            f"{truth.source.name} has normalised coordinates and no image sizes, but {need}. "
+            "Give the sizes with --image-sizes, or the pictures with --images."
+        )
     if shape is None:
         return BoxGeometry(truth, predictions, protocol)
     if shape == "keypoints":
         from detscore.scoring.pose_geometry import PoseGeometry
 
         return PoseGeometry(truth, predictions, protocol)
+    if shape == "corners":
+        from detscore.scoring.oriented_geometry import GaussianGeometry, QuadGeometry
+
+        kind = QuadGeometry if protocol.oriented_overlap == "polygon" else GaussianGeometry
+        return kind(truth, predictions)
     from detscore.scoring.mask_geometry import MaskGeometry
 
     return MaskGeometry(truth, predictions, workers, boundary=task == "boundary")
+
+
+def _need_for_pixels(task: Task, protocol: Protocol) -> str | None:
+    """Plain IoU is the same in a stretched image. These are not."""
+    if task == "bbox":
+        adds = f"the protocol {protocol.name} adds a pixel to every box"
+        return adds if protocol.extra_pixel else None
+    if task == "obb":
+        return "ProbIoU is measured in pixels" if protocol.oriented_overlap == "probiou" else None
+    return f"{SHAPE_OF_TASK[task]} are compared in pixels"

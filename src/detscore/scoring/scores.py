@@ -13,14 +13,15 @@ from detscore.protocols.protocol import Protocol
 from detscore.protocols.thresholds import find_threshold, span_name
 from detscore.scoring import summary
 from detscore.scoring.cap import settled_cap
-from detscore.scoring.counting import Counts, OperatingPoint, best_f1_score, class_counts
+from detscore.scoring.class_rates import class_rates
+from detscore.scoring.counting import Counts, OperatingPoint, Rates, best_f1_score, class_counts
 from detscore.scoring.curves import curves, rank_classes
 from detscore.scoring.lanes import Lanes
 from detscore.scoring.matching import match_scene
 from detscore.scoring.scene import Scene
 from detscore.scoring.selection import Selection, selected
 from detscore.scoring.summary import class_mean
-from detscore.tables.arrays import Longs
+from detscore.tables.arrays import Floats, Longs
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.tasks import Task, with_shapes_of
 from detscore.workers import Workers
@@ -114,7 +115,23 @@ class Scores:
         """At `conf`, or else at the best F1; at IoU 0.5, or else at the lowest threshold."""
         lane = self._operating_lane
         tp, fp, fn = self._counts[lane].sum(axis=0).tolist()
-        return OperatingPoint(tp, fp, fn, self._operating_score, self.protocol.iou_thresholds[lane])
+        conf, by_class = self._operating_rates
+        rates = None if by_class is None else Rates(*map(class_mean, by_class.T))
+        return OperatingPoint(tp, fp, fn, conf, self.protocol.iou_thresholds[lane], rates=rates)
+
+    @cached_property
+    def fitness(self) -> float:
+        """What Ultralytics picks its best epoch by, and NaN under other protocols.
+
+        That of masks or poses includes that of their boxes, and so runs up to 2.
+        """
+        if not self.protocol.fitness:
+            return nan
+        own = sum(weight * self.metrics.get(name, nan) for name, weight in self.protocol.fitness)
+        if self.task in ("bbox", "obb"):
+            return own
+        boxes = Scores(self.truth, self.predictions, "bbox", self.protocol, workers=self.workers)
+        return own + boxes.fitness
 
     @cached_property
     def per_class(self) -> dict[str, ClassScore]:
@@ -124,7 +141,7 @@ class Scores:
             for make in makers
             for name, values in make(self.figures, self.protocol)
         }
-        per_class = {}
+        per_class, rates = {}, self._operating_rates[1]
         for label, name in enumerate(self.truth.classes.names):
             metrics = {figure: values[label] for figure, values in columns.items()}
             tp, fp, fn = self._counts[self._operating_lane, label].tolist()
@@ -132,6 +149,7 @@ class Scores:
                 tp,
                 fp,
                 fn,
+                rates=None if rates is None else Rates(*rates[label].tolist()),
                 objects=int(self.objects[label]),
                 metrics=metrics,
                 ap50_95=metrics.get("AP50-95", nan),
@@ -194,15 +212,19 @@ class Scores:
         return find_threshold(self.protocol.iou_thresholds, 0.5) or 0
 
     @cached_property
-    def _operating_score(self) -> float:
+    def _operating_rates(self) -> tuple[float, Floats | None]:
+        """The score, and each class's rates there unless they follow from the counts."""
+        lane = self._operating_lane
+        if self.protocol.operating_point == "class-mean":
+            return class_rates(self.scene, self.outcomes, self.ranked, lane, self.conf)
         if self.conf is not None:
-            return self.conf
-        return best_f1_score(self.scene, self.outcomes, self._operating_lane)
+            return self.conf, None
+        return best_f1_score(self.scene, self.outcomes, lane), None
 
     @cached_property
     def _counts(self) -> Longs:
         lanes = range(len(self.protocol.iou_thresholds))
-        return class_counts(self.scene, self.outcomes, lanes, self._operating_score)
+        return class_counts(self.scene, self.outcomes, lanes, self._operating_rates[0])
 
     def _summary(self) -> dict[str, float]:
         figures, protocol = self.figures, self.protocol

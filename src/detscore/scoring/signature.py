@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from detscore.protocols.benchmarks import COCO, PROTOCOLS, named_protocol
+from detscore.protocols.benchmarks import COCO, named_protocol
 from detscore.protocols.protocol import Protocol
 from detscore.protocols.skeletons import SIGMA_FIELDS
 from detscore.scoring.selection import Selection
 from detscore.tables.detections import GroundTruth
+from detscore.tables.errors import InputError
 from detscore.tables.fingerprint import short_hash, text_hashes, truth_hash
 from detscore.tables.tasks import Task
 from detscore.version import __version__
@@ -19,7 +20,10 @@ def signature_fields(
     truth: GroundTruth, task: Task, protocol: Protocol, selection: Selection
 ) -> dict[str, str]:
     """`truth` is the whole of it. The protocol is its name and whatever departs from that."""
-    base = named_protocol(protocol.name, task) if protocol.name in PROTOCOLS else COCO
+    try:
+        base = named_protocol(protocol.name, task)
+    except InputError:
+        base = COCO
     parts = {
         "task": task,
         "protocol": protocol.name,

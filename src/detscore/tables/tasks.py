@@ -11,17 +11,27 @@ from detscore.tables.errors import InputError
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
 
-Task: TypeAlias = Literal["bbox", "segm", "keypoints", "boundary"]
+Task: TypeAlias = Literal["bbox", "segm", "keypoints", "obb", "boundary"]
 
 SHAPE_OF_TASK: dict[Task, str | None] = {
     "bbox": None,
     "segm": "masks",
     "keypoints": "keypoints",
+    "obb": "corners",
     "boundary": "masks",
 }
-NO_SHAPES = {"masks": Masks.none(0), "keypoints": Ragged.empty(0, np.float64)}
+NO_SHAPES = {
+    "masks": Masks.none(0),
+    "keypoints": Ragged.empty(0, np.float64),
+    "corners": np.empty((0, 4, 2)),
+}
 SHAPES = tuple(NO_SHAPES)
-RICHEST_FIRST: tuple[Task, ...] = ("keypoints", "segm")
+SHAPE_NAMES = {
+    "masks": "masks (`segmentation`)",
+    "keypoints": "keypoints (`keypoints`)",
+    "corners": "oriented boxes",
+}
+RICHEST_FIRST: tuple[Task, ...] = ("keypoints", "obb", "segm")
 
 
 def needed_shapes(task: Task) -> list[str]:
@@ -32,6 +42,7 @@ def held_shapes(table: Table) -> list[str]:
     held = {
         "masks": table.masks and table.masks.drawn.any(),
         "keypoints": table.keypoints and table.keypoints.lengths.any(),
+        "corners": table.corners is not None and len(table),
     }
     return [shape for shape in SHAPES if held[shape]]
 
@@ -48,9 +59,8 @@ def with_shapes_of(table: AnyTable, task: Task) -> AnyTable:
     columns: dict[str, Any] = dict.fromkeys(SHAPES)
     if (shape := SHAPE_OF_TASK[task]) is not None:
         if len(table) and shape not in held_shapes(table):
-            field = "segmentation" if shape == "masks" else shape
             raise InputError(
-                f"{table.source.name} holds no {shape} (`{field}`), which --task {task} compares. "
+                f"{table.source.name} holds no {SHAPE_NAMES[shape]}, which --task {task} compares. "
                 "Score its boxes with --task bbox."
             )
         columns[shape] = getattr(table, shape) if len(table) else NO_SHAPES[shape]
