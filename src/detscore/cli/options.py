@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 import click
 
 from detscore.api.options import Options
-from detscore.protocols.benchmarks import PROTOCOLS
+from detscore.protocols.benchmarks import PROTOCOL_NAMES
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.tasks import SHAPE_OF_TASK
 
@@ -21,8 +21,8 @@ SCORING_OPTIONS = (
     click.option(
         "--protocol",
         metavar="NAME",
-        help=f"Whose rule to follow: {', '.join(PROTOCOLS)}. Default: coco, or lvis or crowdpose "
-        "if the labels carry their fields.",
+        help=f"Whose rule to follow: {', '.join(PROTOCOL_NAMES)}. Default: coco, or lvis or "
+        "crowdpose if the labels carry their fields.",
     ),
     click.option("--iou", metavar="LIST", help="Thresholds: 0.5, 0.3,0.5,0.7 or 0.5:0.95:0.05."),
     click.option(

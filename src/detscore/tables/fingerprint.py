@@ -11,7 +11,7 @@ from detscore.tables.ragged import Ragged
 
 
 def row_hashes(table: Table, seeds: Words) -> Words:
-    """Folds each row's box, mask and keypoints into its seed."""
+    """Folds each row's box and other shapes into its seed."""
     hashes = np.zeros(len(table), np.uint64)
     hash_rows(seeds.reshape(-1, 1), hashes)
     hash_rows(table.boxes_xywh.view(np.uint64), hashes)
@@ -20,6 +20,8 @@ def row_hashes(table: Table, seeds: Words) -> Words:
         table.masks.numbers.fold_into(hashes)
     if table.keypoints:
         table.keypoints.fold_into(hashes)
+    if table.corners is not None:
+        hash_rows(table.corners.reshape(-1, 8).view(np.uint64), hashes)
     return hashes
 
 
