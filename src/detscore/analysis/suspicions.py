@@ -25,7 +25,7 @@ QUICK_RULE = replace(COCO, iou_thresholds=(0.5,), size_ranges=(), recall_caps=()
 def suspicions(scores: Scores) -> list[str]:
     notes = [*_unheeded_ignore(scores), *_high_cut(scores), *_impossible_areas(scores)]
     if class_mean(scores.figures.ap[:, 0, 0]) < LOW_SCORE and len(scores.predictions):
-        notes += _low_score(scores)
+        notes += low_score_causes(scores)
     return notes
 
 
@@ -74,7 +74,7 @@ def _area_is_impossible(truth: GroundTruth) -> Bools:
     return (boxes > 0) & ((truth.area < 0.02 * boxes) | (truth.area > 1.5 * boxes + 16))
 
 
-def _low_score(scores: Scores) -> Iterator[str]:
+def low_score_causes(scores: Scores) -> Iterator[str]:
     """Scores a sample of the boxes again under each usual mistake."""
     step = len(scores.predictions) // SAMPLED_PREDICTIONS + 1
     truth, predictions = (

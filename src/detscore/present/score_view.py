@@ -7,7 +7,7 @@ import numpy as np
 from detscore.analysis.requirements import Verdict
 from detscore.present.layout import Grid, Paragraph, Part, share
 from detscore.scoring.counting import Counts
-from detscore.scoring.scores import Scores
+from detscore.scoring.scores import Scores, ThresholdScore
 from detscore.tables.errors import counted
 
 TASK_NAMES = {
@@ -26,10 +26,10 @@ def score_view(scores: Scores, *, percent: bool = False, also: Sequence[Scores] 
         inputs_paragraph(scores),
         _class_grid(scores, percent),
         _operating_paragraph(scores, percent),
-        *_threshold_grids(scores, percent),
+        *threshold_grids(scores, scores.by_iou, percent),
         *_size_grids(scores, percent),
         _other_metrics(scores, percent),
-        Paragraph([_headline(each, percent) for each in (scores, *also)], strong=True),
+        Paragraph([headline(each, percent) for each in (scores, *also)], strong=True),
         Paragraph([scores.signature]),
     ]
 
@@ -63,7 +63,7 @@ def headline_names(scores: Scores) -> list[str]:
     return [*others, primary]
 
 
-def _headline(scores: Scores, percent: bool) -> str:
+def headline(scores: Scores, percent: bool) -> str:
     figures = (f"{name} {share(scores.metrics[name], percent)}" for name in headline_names(scores))
     return f"{TASK_NAMES[scores.task]}:  {'   '.join(figures)}"
 
@@ -90,7 +90,7 @@ def _class_grid(scores: Scores, percent: bool) -> Grid:
     return Grid(header, [] if scores.selection.class_agnostic else rows, totals)
 
 
-def _overlap_name(scores: Scores) -> str:
+def overlap_name(scores: Scores) -> str:
     if scores.task == "obb" and scores.protocol.oriented_overlap == "probiou":
         return "ProbIoU"
     return "OKS" if scores.task == "keypoints" else "IoU"
@@ -98,7 +98,7 @@ def _overlap_name(scores: Scores) -> str:
 
 def _operating_paragraph(scores: Scores, percent: bool) -> Paragraph:
     point = scores.operating_point
-    at = f"Counts, precision and recall are at {_overlap_name(scores)} {point.iou:g}"
+    at = f"Counts, precision and recall are at {overlap_name(scores)} {point.iou:g}"
     if np.isnan(point.conf):
         return Paragraph([f"{at}."])
     f1 = f"{'best ' if scores.conf is None else ''}F1 {share(point.f1, percent)}"
@@ -108,11 +108,13 @@ def _operating_paragraph(scores: Scores, percent: bool) -> Paragraph:
     return Paragraph(lines)
 
 
-def _threshold_grids(scores: Scores, percent: bool) -> Iterator[Grid]:
-    if 1 < len(scores.by_iou) <= MOST_THRESHOLDS_SHOWN:
-        each = scores.by_iou.values()
+def threshold_grids(
+    scores: Scores, by_iou: dict[float, ThresholdScore], percent: bool
+) -> Iterator[Grid]:
+    if 1 < len(by_iou) <= MOST_THRESHOLDS_SHOWN:
+        each = by_iou.values()
         yield Grid(
-            [_overlap_name(scores), *map(threshold_key, scores.by_iou)],
+            [overlap_name(scores), *map(threshold_key, by_iou)],
             [
                 ["AP", *(share(at.ap, percent) for at in each)],
                 ["TP", *(f"{at.tp:,}" for at in each)],
