@@ -26,3 +26,14 @@ Part: TypeAlias = Grid | Paragraph
 def share(value: float, percent: bool = False) -> str:
     """A figure from 0 to 1, or a dash where it is undefined."""
     return "-" if isnan(value) else f"{100 * value:.1f}" if percent else f"{value:.3f}"
+
+
+def fine_share(value: float, percent: bool = False) -> str:
+    """With one more place, for figures whose small differences matter."""
+    return "-" if isnan(value) else f"{100 * value:.2f}" if percent else f"{value:.4f}"
+
+
+def signed(change: float, percent: bool = False) -> str:
+    """A difference between figures. One that rounds to nothing has no sign."""
+    size = fine_share(abs(change), percent)
+    return f"{'-' if change < 0 else '+'}{size}" if size.strip("-0.") else size

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import nan
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,7 +69,7 @@ class Scores:
         workers = workers or Workers()
         self.workers = Workers(workers.threads)
         self.whole_truth = truth = with_shapes_of(truth, task)
-        predictions = with_shapes_of(predictions, task)
+        self.whole_predictions = predictions = with_shapes_of(predictions, task)
         protocol, cap_notes = settled_cap(truth, protocol, class_agnostic=selection.class_agnostic)
         self.protocol = protocol
         self.truth, self.predictions = selected(truth, predictions, selection, protocol, workers)
@@ -233,20 +232,13 @@ class Scores:
             *summary.size_figures(figures, protocol),
         ]
         metrics = {f"m{name}": class_mean(values) for name, values in precisions}
-        for name, attribute, value in protocol.class_groups:
-            members = [each == value for each in self.truth.classes.attribute(attribute)]
-            metrics[f"{self.primary}_{name}"] = class_mean(
-                precisions[0].values[np.array(members, bool)]
-            )
-        for name, attribute, start, stop in protocol.image_groups:
-            values = self.truth.images.attributes.get(attribute, [None] * len(self.truth.images))
-            weights = np.array(
-                [isinstance(each, Real) and start <= float(each) < stop for each in values],
-                np.int64,
-            )
+        for name, members in summary.class_groups(self.truth, protocol):
+            metrics[f"m{name}"] = class_mean(precisions[0].values[members])
+        for name, members in summary.image_groups(self.truth, protocol):
+            weights = members.astype(np.int64)
             part = curves(
                 self.scene, self.outcomes, self.ranked, self.workers, image_weights=weights
             )
-            metrics[f"{self.primary}_{name}"] = class_mean(part.ap[:, 0].mean(axis=1))
+            metrics[f"m{name}"] = class_mean(part.ap[:, 0].mean(axis=1))
         recalls = summary.recall_figures(figures, protocol)
         return metrics | {f"m{name}": class_mean(values) for name, values in recalls}

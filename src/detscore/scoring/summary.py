@@ -1,6 +1,7 @@
 """Names the figures that a protocol reports. A name always carries its IoU or its cap."""
 
 from collections.abc import Iterator
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from detscore.protocols.thresholds import find_threshold, span_name, threshold_n
 from detscore.scoring.curves import Figures
 from detscore.scoring.lanes import View
 from detscore.scoring.scene import NO_CAP
-from detscore.tables.arrays import Floats
+from detscore.tables.arrays import Bools, Floats
+from detscore.tables.detections import GroundTruth
 
 MOST_NAMED_THRESHOLDS = 5
 
@@ -59,6 +61,21 @@ def recall_figures(figures: Figures, protocol: Protocol) -> Iterator[ClassFigure
             yield ClassFigure(f"AR{name}", figures.recall[:, 0, threshold])
     for view, size in enumerate(protocol.size_ranges, 1):
         yield ClassFigure(f"AR_{size.name}", recall[:, view])
+
+
+def class_groups(truth: GroundTruth, protocol: Protocol) -> Iterator[tuple[str, Bools]]:
+    """The name of each group's AP, and which classes are in it."""
+    for name, attribute, value in protocol.class_groups:
+        members = [each == value for each in truth.classes.attribute(attribute)]
+        yield f"AP{span_name(protocol.iou_thresholds)}_{name}", np.array(members, bool)
+
+
+def image_groups(truth: GroundTruth, protocol: Protocol) -> Iterator[tuple[str, Bools]]:
+    """The name of each group's AP, and which images are in it."""
+    for name, attribute, start, stop in protocol.image_groups:
+        values = truth.images.attributes.get(attribute, [None] * len(truth.images))
+        members = [isinstance(each, Real) and start <= float(each) < stop for each in values]
+        yield f"AP{span_name(protocol.iou_thresholds)}_{name}", np.array(members, bool)
 
 
 def class_mean(values: Floats, weights: Floats | None = None) -> float:
