@@ -291,3 +291,10 @@ def test_an_image_listed_twice_counts_once_if_the_two_agree():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         evaluate(TRUTH, PREDICTIONS, **options)
+
+
+def test_ids_too_large_for_a_float_stay_apart():
+    keys = (2**53, 2**53 + 1, 2**70)
+    truth = truth_of([box(key, 1, SQUARE) for key in keys], keys)
+    result = evaluate(truth, [box(2**53 + 1, 1, SQUARE, score=1)])
+    assert result.matches.partner.tolist() == [1]

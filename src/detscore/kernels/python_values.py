@@ -7,9 +7,12 @@ import numpy as np
 
 if not cython.compiled:
     from detscore.kernels.views import (
+        NAN,
         POLYGONS,
         RUN_LIST,
         RUN_STRING,
+        FloatPointer,
+        Longs,
         OutBytes,
         OutFloatRows,
         OutFloats,
@@ -18,14 +21,47 @@ if not cython.compiled:
         Size,
     )
 
+EXACT_INTEGERS: Any = cython.declare(object, 2**53)
 
-def transpose(records: list[Any], fields: dict[str, int], present: OutInts) -> dict[int, list[Any]]:
-    """A list for each field that occurs, with None where it does not.
 
-    Sets bit `field` of `present[row]`. A record that is no dict gets -1.
+@cython.cfunc
+@cython.inline
+def _plain_number(value: Any) -> float:
+    """NaN for anything but a float, or an int that a float holds exactly."""
+    number: float = NAN
+    if type(value) is float or (type(value) is int and abs(value) < EXACT_INTEGERS):
+        number = value
+    return number
+
+
+@cython.cfunc
+@cython.inline
+def _store_plain(value: Any, width: Size, out: FloatPointer) -> cython.bint:
+    if width == 1:
+        out[0] = _plain_number(value)
+        return bool(out[0] == out[0])
+    if type(value) is not list or len(cython.cast(list, value)) != width:
+        return False
+    for index in range(width):
+        out[index] = _plain_number(cython.cast(list, value)[index])
+        if out[index] != out[index]:
+            return False
+    return True
+
+
+def read_dicts(
+    records: list[Any], names: list[str], widths: Longs, present: OutInts
+) -> dict[str, Any]:
+    """An (N, width) array for each field that always holds so many plain numbers.
+
+    One pass, since the time goes into fetching the objects from memory. It sets bit `field` of
+    `present[row]` for every field, and gives a record that is no dict -1.
     """
     count: Size = len(records)
-    columns: list[Any] = [None] * len(fields)
+    fields: dict[Any, Any] = {name: index for index, name in enumerate(names)}
+    columns = [np.zeros(count * widths[index] + 1) for index in range(len(names))]
+    addresses: Longs = np.array([column.ctypes.data for column in columns], np.int64)
+    irregular: Size = sum([1 << index for index in range(len(names)) if widths[index] == 0])
     for row in range(count):
         record = records[row]
         if not isinstance(record, dict):
@@ -37,10 +73,15 @@ def transpose(records: list[Any], fields: dict[str, int], present: OutInts) -> d
                 continue
             field: Size = number
             present[row] |= 1 << field
-            if columns[field] is None:
-                columns[field] = [None] * count
-            cython.cast(list, columns[field])[row] = value
-    return {index: column for index, column in enumerate(columns) if column is not None}
+            if not irregular >> field & 1:
+                out: FloatPointer = cython.cast(FloatPointer, addresses[field])
+                if not _store_plain(value, widths[field], out + row * widths[field]):
+                    irregular |= 1 << field
+    return {
+        names[index]: columns[index][: count * widths[index]].reshape(count, widths[index])
+        for index in range(len(names))
+        if not irregular >> index & 1
+    }
 
 
 def number_values(values: list[Any], codes: OutInts) -> list[Any]:

@@ -1,6 +1,7 @@
 """Takes COCO records from memory: a document, a list of dicts, columns or an (N, 7) array."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from detscore.formats.coco.json_documents import no_annotations
 from detscore.formats.coco.records import Document, Records, fixed_boxes, wrong_value
 from detscore.formats.coco.schema import IMAGES, RECORD_KEYS, Kind, Schema
 from detscore.formats.labels import Labels
-from detscore.kernels.python_values import flatten_numbers, transpose
+from detscore.kernels.python_values import flatten_numbers, read_dicts
 from detscore.tables.arrays import Floats, Ints
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.ragged import Ragged
@@ -19,6 +20,7 @@ from detscore.tables.sources import Source
 
 FORMAT = "COCO records"
 CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, KeyError)
+PLAIN_WIDTHS = {Kind.NUMBER: 1, Kind.LABEL: 1, Kind.BOX: 4}
 
 
 def document_in_memory(given: Any, name: str, schema: Schema) -> Document:
@@ -57,14 +59,17 @@ def records_in_memory(given: Any, source: Source, schema: Schema) -> Records:
 
 def _from_dicts(dicts: list[Any], source: Source, schema: Schema) -> Records:
     present = np.zeros(len(dicts), np.int32)
-    fields = {name: field for field, name in enumerate(schema.names)}
-    lists = transpose(dicts, fields, present)
+    widths = np.array([PLAIN_WIDTHS.get(kind, 0) for kind in schema.kinds.values()], np.int64)
+    plain = read_dicts(dicts, schema.names, widths, present)
     if (present < 0).any():
         row = int(present.argmin())
         raise InputError(f"{source.describe(row)} must be a dict, not {quoted(dicts[row])}.")
-    columns = {schema.names[field]: values for field, values in lists.items()}
+
+    def column(name: str) -> Any:
+        return plain[name] if name in plain else list(map(dict.get, dicts, repeat(name)))
+
     others = DictExtras(dicts, schema.names) if schema.keep_others else None
-    return _converted(columns, present, others, source, schema)
+    return _converted(column, present, others, source, schema)
 
 
 def _from_columns(given: Mapping[str, Any], source: Source, schema: Schema) -> Records:
@@ -78,7 +83,9 @@ def _from_columns(given: Mapping[str, Any], source: Source, schema: Schema) -> R
         len(next(iter(given.values()))), sum(map(schema.bits.__getitem__, columns)), np.int32
     )
     others = ColumnExtras({name: column for name, column in given.items() if name not in columns})
-    return _converted(columns, present, others if schema.keep_others else None, source, schema)
+    return _converted(
+        columns.__getitem__, present, others if schema.keep_others else None, source, schema
+    )
 
 
 def _length(column: Any) -> int | None:
@@ -89,14 +96,18 @@ def _length(column: Any) -> int | None:
 
 
 def _converted(
-    given: dict[str, Any], present: Ints, others: Extras | None, source: Source, schema: Schema
+    column: Callable[[str], Any],
+    present: Ints,
+    others: Extras | None,
+    source: Source,
+    schema: Schema,
 ) -> Records:
     columns: dict[str, Any] = {}
-    wanted = schema.wanted
+    wanted, occurring = schema.wanted, int(np.bitwise_or.reduce(present))
     # The box comes before the shapes that a missing one is derived from.
     for name, kind in schema.kinds.items():
-        if name in given and schema.bits[name] & wanted:
-            columns[name] = _convert(given[name], name, source, schema)
+        if schema.bits[name] & wanted & occurring:
+            columns[name] = _convert(column(name), name, source, schema)
         if kind is Kind.BOX:
             if name in columns:
                 present[columns[name].lengths == 0] &= ~schema.bits[name]
