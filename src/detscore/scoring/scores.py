@@ -112,7 +112,7 @@ class Scores:
     @cached_property
     def operating_point(self) -> OperatingPoint:
         """At `conf`, or else at the best F1; at IoU 0.5, or else at the lowest threshold."""
-        lane = self._operating_lane
+        lane = self.operating_lane
         tp, fp, fn = self._counts[lane].sum(axis=0).tolist()
         conf, by_class = self._operating_rates
         rates = None if by_class is None else Rates(*map(class_mean, by_class.T))
@@ -143,7 +143,7 @@ class Scores:
         per_class, rates = {}, self._operating_rates[1]
         for label, name in enumerate(self.truth.classes.names):
             metrics = {figure: values[label] for figure, values in columns.items()}
-            tp, fp, fn = self._counts[self._operating_lane, label].tolist()
+            tp, fp, fn = self._counts[self.operating_lane, label].tolist()
             per_class[name] = ClassScore(
                 tp,
                 fp,
@@ -168,7 +168,7 @@ class Scores:
     @cached_property
     def matches(self) -> "Matches":
         """At the operating point's IoU."""
-        return self.matches_at(self.protocol.iou_thresholds[self._operating_lane])
+        return self.matches_at(self.protocol.iou_thresholds[self.operating_lane])
 
     def matches_at(self, iou: float) -> "Matches":
         from detscore.scoring.matches import find_matches
@@ -207,13 +207,18 @@ class Scores:
         return {name: value for name, value in vars(self).items() if name != "scene"}
 
     @property
-    def _operating_lane(self) -> int:
+    def operating_lane(self) -> int:
         return find_threshold(self.protocol.iou_thresholds, 0.5) or 0
+
+    @property
+    def operating_score(self) -> float:
+        """The operating point's `conf`, without the cost of its counts."""
+        return self._operating_rates[0]
 
     @cached_property
     def _operating_rates(self) -> tuple[float, Floats | None]:
         """The score, and each class's rates there unless they follow from the counts."""
-        lane = self._operating_lane
+        lane = self.operating_lane
         if self.protocol.operating_point == "class-mean":
             return class_rates(self.scene, self.outcomes, self.ranked, lane, self.conf)
         if self.conf is not None:
