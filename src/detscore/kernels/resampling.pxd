@@ -1,0 +1,2 @@
+from detscore.kernels.views cimport *
+from detscore.kernels.curves cimport Integrator
