@@ -5,10 +5,15 @@ from typing import Any
 
 import click
 
+from detscore.analysis.bootstrap import Resampling
+from detscore.analysis.intervals import find_intervals
 from detscore.analysis.requirements import judge, parse_requirement
 from detscore.api.evaluation import read_inputs, score_tables
+from detscore.api.result import Result
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.cli.resampling import resampling_options
+from detscore.present.interval_view import interval_view, intervals_json
 from detscore.present.json_output import verdicts_json
 from detscore.present.score_view import score_view, verdicts_paragraph
 
@@ -23,10 +28,15 @@ from detscore.present.score_view import score_view, verdicts_paragraph
     multiple=True,
     help="Exit 1 unless this holds: 'mAP50>=0.85', 'recall[bus]>0.9'. May be repeated.",
 )
+@click.option("--ci", is_flag=True, help="Add 95% intervals, from a bootstrap over the images.")
+@resampling_options
 def command(
     gt: str,
     pred: str,
     require: tuple[str, ...],
+    ci: bool,
+    resamples: int,
+    seed: int,
     as_json: bool,
     percent: bool,
     quiet: bool,
@@ -38,24 +48,37 @@ def command(
     Examples:
       detscore eval instances_val.json predictions.json
       detscore eval gt.json pred.json --task bbox --iou 0.5 --classes car,bus
+      detscore eval gt.json pred.json --ci
       detscore eval gt.json pred.json --json --require 'mAP50>=0.85'
     """
     options = library_options(given)
     requirements = [parse_requirement(text) for text in require]
+    resampling = Resampling(resamples, seed).checked()
     with progress_bar(quiet) as progress:
         tables = read_inputs(gt, pred, options, progress)
         result = score_tables(*tables, options, progress)
         wants_boxes = "task" not in options and result.task != "bbox"
         also = [score_tables(*tables, {**options, "task": "bbox"}, progress)] if wants_boxes else []
-    verdicts = [judge(result, requirement) for requirement in requirements]
+        verdicts = [judge(result, requirement) for requirement in requirements]
+        spreads = {
+            each: find_intervals(each, resampling, progress) for each in (*also, result) if ci
+        }
+    for each, intervals in spreads.items():
+        each.warnings += intervals.warnings
+
+    def as_document(each: Result) -> dict[str, Any]:
+        return each.to_json() | (intervals_json(spreads[each]) if ci else {})
+
     if as_json:
-        document = result.to_json()
+        document = as_document(result)
         if also:
-            document["also"] = {each.task: each.to_json() for each in also}
+            document["also"] = {each.task: as_document(each) for each in also}
         show_json(document | {"requirements": verdicts_json(verdicts)} if verdicts else document)
     else:
-        view = score_view(result, percent=percent, also=also)
-        show([*view, verdicts_paragraph(verdicts, percent)] if verdicts else view)
+        *view, signature = score_view(result, percent=percent, also=also)
+        for each, intervals in spreads.items():
+            view += interval_view(each, intervals, percent=percent)
+        show([*view, signature, *([verdicts_paragraph(verdicts, percent)] if verdicts else [])])
     if not quiet:
         warn(result.warnings)
     if not all(verdict.met for verdict in verdicts):

@@ -1,0 +1,154 @@
+"""`detscore compare`."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from detscore.analysis.bootstrap import Resampling
+from detscore.analysis.comparison import checked_margin
+from detscore.api.comparison import Comparison
+from detscore.api.evaluation import read_inputs, score_tables
+from detscore.api.model_names import model_names
+from detscore.api.options import Options, check_options
+from detscore.cli.options import common_options, library_options
+from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.cli.resampling import resampling_options
+from detscore.formats.reading import read_truth
+from detscore.present.comparison_view import comparison_view, gate_paragraph, verdicts
+from detscore.present.paper_tables import WRITERS, TableFormat
+from detscore.tables.errors import InputError
+from detscore.tables.tasks import SHAPES, Task, needed_shapes, richest_task
+from detscore.workers import Progress, Workers
+
+
+@click.command(
+    "compare", short_help="Say which model is better, and whether it is more than noise."
+)
+@click.argument("gt")
+@click.argument("preds", metavar="PRED PRED...", nargs=-1)
+@common_options
+@click.option(
+    "--fail-if-worse",
+    "gate",
+    metavar="[MARGIN]",
+    is_flag=False,
+    flag_value="0",
+    help="Exit 1 if a model's headline drops by more than both noise and MARGIN: 0.01 or 1%.",
+)
+@click.option(
+    "--table",
+    type=click.Choice(list(WRITERS), case_sensitive=False),
+    help="Print a table for a paper, with the signature, in place of the tables.",
+)
+@resampling_options
+def command(
+    gt: str,
+    preds: tuple[str, ...],
+    gate: str | None,
+    table: TableFormat | None,
+    resamples: int,
+    seed: int,
+    as_json: bool,
+    percent: bool,
+    quiet: bool,
+    **given: Any,
+) -> None:
+    """Sets models against the first PRED, the baseline, on the ground truth GT.
+
+    NAME=PATH names a model. Otherwise the part of its path that differs does.
+
+    \b
+    Examples:
+      detscore compare gt.json runs/old/pred.json runs/new/pred.json
+      detscore compare gt.json main=a.json branch=b.json --fail-if-worse 0.005
+      detscore compare gt.json a.json b.json c.json --table latex --percent
+    """
+    margin = None if gate is None else _margin(gate)
+    if len(preds) < 2:
+        raise InputError("compare needs GT and at least two PRED: the baseline, then the others.")
+    if table and as_json:
+        raise InputError("--table and --json both say what to print. Give one of them.")
+    stated, paths = zip(*map(_name_and_path, preds), strict=True)
+    models = dict(zip(model_names(paths, stated), paths, strict=True))
+    resampling = Resampling(resamples, seed).checked()
+    with progress_bar(quiet) as progress:
+        comparison, *also = _compared(gt, models, library_options(given), resampling, progress)
+    comparison.warnings[:0] = _model_warnings(comparison)
+    worse = [] if margin is None else [each.model for each in comparison.worse(margin)]
+    if table:
+        click.echo(comparison.to_table(table, percent=percent))
+    elif as_json:
+        document = comparison.to_json()
+        if also:
+            document["also"] = {"bbox": also[0].to_json()}
+        if margin is not None:
+            document["gate"] = {"margin": margin, "passed": not worse, "worse": worse}
+        show_json(document)
+    else:
+        *view, footer = comparison_view(comparison, percent=percent)
+        view += [verdicts(each, percent) for each in also]
+        gates = [] if margin is None else [gate_paragraph(comparison, margin, percent)]
+        show([*view, footer, *gates])
+    if not quiet:
+        warn(comparison.warnings)
+        if table and margin is not None and worse:
+            warn(gate_paragraph(comparison, margin, percent).lines)
+    if worse:
+        sys.exit(1)
+
+
+def _margin(text: str) -> float:
+    try:
+        margin: object = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        margin = text
+    return checked_margin(margin)
+
+
+def _name_and_path(text: str) -> tuple[str | None, str]:
+    """A path may hold an equals sign of its own, as runs/lr=0.1/val.json does."""
+    name, _, path = text.partition("=")
+    is_named = name and path and (os.path.lexists(path) or "/" not in name)
+    return (name, path) if is_named and not os.path.lexists(text) else (None, text)
+
+
+def _compared(
+    gt: str,
+    models: dict[str, str],
+    options: Options,
+    resampling: Resampling,
+    progress: Progress | None,
+) -> list[Comparison]:
+    """On the task; or else on the richest shape that every model has, and on boxes too."""
+    check_options(options)
+    task, workers = options.get("task"), Workers(options.get("threads"), progress)
+    truth = read_truth(gt, options, workers, needed_shapes(task) if task else SHAPES)
+    tables = {name: read_inputs(truth, path, options, progress) for name, path in models.items()}
+    # A model that found nothing has no shapes to go by.
+    richest = {richest_task(*each) for each in tables.values() if len(each[1])}
+    tasks: list[Task] = [task] if task else [*richest, "bbox"] if len(richest) == 1 else ["bbox"]
+    return [
+        Comparison(
+            {
+                name: score_tables(*pair, {**options, "task": each}, progress)
+                for name, pair in tables.items()
+            },
+            resampling,
+            progress,
+        )
+        for each in dict.fromkeys(tasks)
+    ]
+
+
+def _model_warnings(comparison: Comparison) -> list[str]:
+    """What is said of every model, such as of the labels, is said once."""
+    said = {name: scores.warnings for name, scores in comparison.models.items()}
+    return list(
+        dict.fromkeys(
+            message if all(message in others for others in said.values()) else f"{name}: {message}"
+            for name, messages in said.items()
+            for message in messages
+        )
+    )

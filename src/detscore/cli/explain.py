@@ -1,0 +1,54 @@
+"""`detscore explain`."""
+
+from typing import Any
+
+import click
+
+from detscore.api.evaluation import read_inputs
+from detscore.api.explanation import explain_tables
+from detscore.cli.options import common_options, library_options
+from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.present.explanation_view import explanation_view
+from detscore.protocols.benchmarks import named_protocol
+
+
+@click.command("explain", short_help="Say why tools give different numbers for the same files.")
+@click.argument("gt")
+@click.argument("pred")
+@click.option("--from", "start", metavar="PROTOCOL", help="Default: --protocol, or else coco.")
+@click.option("--to", "end", metavar="PROTOCOL", help="Default: ultralytics.")
+@common_options
+def command(
+    gt: str,
+    pred: str,
+    start: str | None,
+    end: str | None,
+    as_json: bool,
+    percent: bool,
+    quiet: bool,
+    **given: Any,
+) -> None:
+    """Scores PRED against GT under every protocol that applies, and splits the gap between two
+    of them by changing one rule at a time.
+
+    \b
+    Examples:
+      detscore explain data.yaml runs/detect/val/predictions.json
+      detscore explain gt.json pred.json --from voc07 --to coco
+      detscore explain gt.json pred.json --to ultralytics@8.3.100
+    """
+    options = library_options(given)
+    for name in filter(None, (start, end)):
+        named_protocol(name, "bbox")  # A misspelling is refused before any file is read.
+    with progress_bar(quiet) as progress:
+        tables = read_inputs(gt, pred, options, progress)
+        explanation, also = explain_tables(*tables, options, start, end, progress), None
+        if "task" not in options and explanation.task != "bbox":
+            also = explain_tables(*tables, {**options, "task": "bbox"}, start, end, progress)
+    if as_json:
+        show_json(explanation.to_json() | ({"also": {"bbox": also.to_json()}} if also else {}))
+    else:
+        boxes = explanation_view(also, percent=percent) if also else []
+        show([*boxes, *explanation_view(explanation, percent=percent)])
+    if not quiet:
+        warn(explanation.warnings)

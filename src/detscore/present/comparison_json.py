@@ -1,0 +1,75 @@
+"""A comparison as strict JSON values."""
+
+from dataclasses import asdict
+from typing import Any
+
+from detscore.analysis.comparison import PairedScores
+from detscore.present.json_output import FORMAT_VERSION, counts_json, strict
+from detscore.tables.detections import GroundTruth
+
+# Two models can differ on half a million objects, which nobody reads as JSON.
+MOST_OBJECTS_LISTED = 1000
+
+
+def comparison_json(paired: PairedScores) -> dict[str, Any]:
+    baseline = paired.models[paired.baseline]
+    document: dict[str, Any] = strict(
+        {
+            "format_version": FORMAT_VERSION,
+            "task": baseline.task,
+            "protocol": baseline.protocol.name,
+            "signature": paired.signature,
+            "primary": paired.primary,
+            "bootstrap": paired.resampling._asdict(),
+            "models": [_model(paired, name) for name in paired.models],
+            "differences": [asdict(each) for each in paired.differences],
+            "per_class": [
+                {
+                    "class" if key == "class_name" else key: value
+                    for key, value in vars(each).items()
+                }
+                for each in paired.per_class
+            ],
+            "objects": [
+                {
+                    "model": model,
+                    "baseline": paired.baseline,
+                    "gained": len(gained),
+                    "lost": len(lost),
+                    "gained_objects": _objects(gained),
+                    "lost_objects": _objects(lost),
+                }
+                for model, (gained, lost) in paired.objects.items()
+            ],
+            "suggested_min_score": paired.suggested_min_score,
+            "warnings": paired.warnings,
+        }
+    )
+    return document
+
+
+def _model(paired: PairedScores, name: str) -> dict[str, Any]:
+    scores = paired.models[name]
+    point = scores.operating_point
+    return {
+        "name": name,
+        "metrics": scores.metrics,
+        "intervals": paired.intervals[name],
+        "operating_point": {"conf": point.conf, "iou": point.iou, **counts_json(point)},
+    }
+
+
+def _objects(objects: GroundTruth) -> list[dict[str, Any]]:
+    shown = objects[:MOST_OBJECTS_LISTED]
+    columns = (
+        each.tolist() for each in (shown.image, shown.label, shown.boxes_xywh, shown.records)
+    )
+    return [
+        {
+            "image": shown.images.keys[image],
+            "class": shown.classes.names[label],
+            "box": box,
+            "source": shown.source.key(record),
+        }
+        for image, label, box, record in zip(*columns, strict=True)
+    ]
