@@ -6,8 +6,10 @@ from detscore.version import __version__
 
 TYPE_CHECKING = False  # Importing `typing` would be most of the time of `import detscore`.
 if TYPE_CHECKING:
+    from detscore.api.comparison import Comparison, compare, intervals
     from detscore.api.evaluation import evaluate, read_ground_truth
     from detscore.api.evaluator import Evaluator
+    from detscore.api.explanation import Explanation, explain
     from detscore.api.primitives import average_precision, box_iou
     from detscore.api.result import Result
     from detscore.protocols.benchmarks import PROTOCOLS
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PROTOCOLS",
+    "Comparison",
     "Evaluator",
+    "Explanation",
     "GroundTruth",
     "InputError",
     "InputWarning",
@@ -27,13 +31,18 @@ __all__ = [
     "__version__",
     "average_precision",
     "box_iou",
+    "compare",
     "evaluate",
+    "explain",
+    "intervals",
     "read_ground_truth",
 ]
 
 _HOMES = {
+    "api.comparison": ("Comparison", "compare", "intervals"),
     "api.evaluation": ("evaluate", "read_ground_truth"),
     "api.evaluator": ("Evaluator",),
+    "api.explanation": ("Explanation", "explain"),
     "api.primitives": ("average_precision", "box_iou"),
     "api.result": ("Result",),
     "protocols.benchmarks": ("PROTOCOLS",),
