@@ -1,0 +1,1 @@
+"""Scored inputs to the confusion matrix of all predictions, whatever their score."""

@@ -1,0 +1,1 @@
+"""Scored inputs to the six error types with their gains."""
