@@ -34,10 +34,10 @@ def oriented_scene(seed, **options):
     return truth, found
 
 
-def tables_of(truth, found):
+def tables_of(truth, found, task=None):
     """Joined tables, with the records' `corners` if they have any."""
-    tables = read_inputs(truth, found, {})
-    if not any("corners" in each for each in truth["annotations"]):
+    tables = read_inputs(truth, found, {"task": task})
+    if not any("corners" in each for each in (*truth["annotations"], *found)):
         return tables
     return tuple(
         replace(table, corners=np.array([each["corners"] for each in records]).reshape(-1, 4, 2))

@@ -10,7 +10,9 @@ from detscore.scoring.geometry import box_areas
 from detscore.scoring.scores import Scores
 from detscore.scoring.summary import class_mean
 from detscore.tables.arrays import Bools, Floats
+from detscore.tables.checks import repeated_rows
 from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.errors import counted
 from detscore.tables.tasks import with_shapes_of
 
 # Validators keep scores down to 0.001 or 0.05; deployments cut at 0.25 or more.
@@ -19,11 +21,13 @@ FEWEST_TO_SEE_A_CUT = 20
 LOW_SCORE = 0.15
 NEAR_ZERO = 0.03
 SAMPLED_PREDICTIONS = 10_000
+FEWEST_TO_SEE_CHANCE = 100
 QUICK_RULE = replace(COCO, iou_thresholds=(0.5,), size_ranges=(), recall_caps=())
 
 
 def suspicions(scores: Scores) -> list[str]:
-    notes = [*_unheeded_ignore(scores), *_high_cut(scores), *_impossible_areas(scores)]
+    checks = (_unheeded_ignore, _dropped_repeats, _nothing_verified, _high_cut, _impossible_areas)
+    notes = [note for check in checks for note in check(scores)]
     if class_mean(scores.figures.ap[:, 0, 0]) < LOW_SCORE and len(scores.predictions):
         notes += low_score_causes(scores)
     return notes
@@ -39,6 +43,20 @@ def _unheeded_ignore(scores: Scores) -> tuple[str, ...]:
         "marked `ignore`, which this protocol disregards, as pycocotools does. "
         "Mark them `difficult` or `iscrowd` to leave them out.",
     )
+
+
+def _dropped_repeats(scores: Scores) -> Iterator[str]:
+    if scores.protocol.repeated_labels == "drop" and (repeats := repeated_rows(scores.truth).sum()):
+        yield f"This protocol leaves out {counted(int(repeats), 'repeated label')}."
+
+
+def _nothing_verified(scores: Scores) -> Iterator[str]:
+    if scores.protocol.federated and scores.truth.verified is None:
+        yield (
+            "The labels do not say which classes were looked for in each image, so this protocol "
+            "counts a false positive only where the image has an object of its class. "
+            "That raises AP."
+        )
 
 
 def _high_cut(scores: Scores) -> Iterator[str]:
@@ -86,7 +104,9 @@ def low_score_causes(scores: Scores) -> Iterator[str]:
     best, cause = max(trials, default=(0.0, ""), key=lambda trial: trial[0])
     if best > max(3 * as_given, as_given + 0.1):
         yield f"The score is low because {cause}. Corrected, box mAP50 is about {best:.2f}."
-    elif class_mean(scores.figures.ap[:, 0, 0]) >= NEAR_ZERO:
+    elif class_mean(scores.figures.ap[:, 0, 0]) >= NEAR_ZERO and not _no_better_than_chance(
+        truth, predictions, as_given
+    ):
         return
     elif as_given > LOW_SCORE and scores.task != "bbox":
         yield (
@@ -98,11 +118,34 @@ def low_score_causes(scores: Scores) -> Iterator[str]:
             "The score is near zero because the classes disagree, although the boxes fit. "
             "Give the model's own class list with --pred-names."
         )
+    elif len(truth) and _looks_normalised(predictions) != _looks_normalised(truth):
+        side = "predicted" if _looks_normalised(predictions) else "labelled"
+        yield (
+            f"The score is near zero, and only the {side} boxes all lie within 0..1. "
+            "Are they normalised, and the others in pixels?"
+        )
     else:
+        covered = np.count_nonzero(np.bincount(scores.predictions.image))
         yield (
             "The score is near zero: hardly any prediction meets a label. If the model is trained, "
-            "they may be for other images (the wrong split), or for resized ones."
+            "they may be for other images (the wrong split), or for resized ones. They cover "
+            f"{covered:,} of {counted(len(truth.images), 'image')}."
         )
+
+
+def _no_better_than_chance(truth: GroundTruth, predictions: Predictions, as_given: float) -> bool:
+    """Among dense objects, the predictions for any other image score above zero too."""
+    images, rank = np.unique(predictions.image, return_inverse=True)
+    if len(images) < 2 or len(truth) < FEWEST_TO_SEE_CHANCE:
+        return False
+    # Half the set away, since neighbours may be frames of one video.
+    misplaced = replace(predictions, image=np.roll(images, len(images) // 2)[rank])
+    return as_given < min(1.5 * _quick_score(truth, misplaced), LOW_SCORE)
+
+
+def _looks_normalised(table: GroundTruth | Predictions) -> bool:
+    """A side that is known to be, or that has no boxes, says nothing of a mistake."""
+    return not table.normalised and len(table) > 0 and bool(table.boxes_xywh.max() <= 2)
 
 
 def _quick_score(truth: GroundTruth, predictions: Predictions) -> float:
@@ -133,7 +176,7 @@ def _box_readings(table: GroundTruth | Predictions) -> Iterator[tuple[str, Float
     """Each way in which the boxes may have been meant, with the xywh pixels that it gives."""
     boxes, unit = table.boxes_xywh, ""
     sizes = table.images.sizes[table.image]
-    if len(table) and boxes.max() <= 2 and not np.isnan(sizes).any():
+    if _looks_normalised(table) and not np.isnan(sizes).any():
         boxes, unit = boxes * np.tile(sizes, 2), "normalised to 0..1 and "
         yield "are normalised to 0..1, not in pixels", boxes
     near, far = boxes[:, :2], boxes[:, 2:]
