@@ -7,6 +7,7 @@ from detscore.version import __version__
 TYPE_CHECKING = False  # Importing `typing` would be most of the time of `import detscore`.
 if TYPE_CHECKING:
     from detscore.api.comparison import Comparison, compare, intervals
+    from detscore.api.diagnosis import Diagnosis, diagnose
     from detscore.api.evaluation import evaluate, read_ground_truth
     from detscore.api.evaluator import Evaluator
     from detscore.api.explanation import Explanation, explain
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "PROTOCOLS",
     "Comparison",
+    "Diagnosis",
     "Evaluator",
     "Explanation",
     "GroundTruth",
@@ -32,6 +34,7 @@ __all__ = [
     "average_precision",
     "box_iou",
     "compare",
+    "diagnose",
     "evaluate",
     "explain",
     "intervals",
@@ -40,6 +43,7 @@ __all__ = [
 
 _HOMES = {
     "api.comparison": ("Comparison", "compare", "intervals"),
+    "api.diagnosis": ("Diagnosis", "diagnose"),
     "api.evaluation": ("evaluate", "read_ground_truth"),
     "api.evaluator": ("Evaluator",),
     "api.explanation": ("Explanation", "explain"),
