@@ -60,12 +60,44 @@ SCORING_OPTIONS = (
         metavar="FILE|labelled|predicted",
         help="Score only the images in a list file, those with objects, or those with predictions.",
     ),
+    click.option("--threads", type=int, metavar="N", help="Default: all usable cores."),
+)
+READING_OPTIONS = (
+    click.option(
+        "--split",
+        metavar="NAME|FILE",
+        help="The split of a YOLO or VOC data set, or a file that lists its images. Default: val.",
+    ),
+    click.option(
+        "--names",
+        metavar="FILE|coco80",
+        help="The labels' classes: a list from id 0, or a data.yaml. Default: found beside them.",
+    ),
+    click.option("--images", metavar="DIR", help="The pictures. Default: found beside the labels."),
+    click.option(
+        "--image-sizes",
+        metavar="FILE",
+        help='For absent pictures: JSON like {"a.jpg": [640, 480]}, or CSV of name,width,height.',
+    ),
+    click.option("--image-labels", metavar="FILE", help="Open Images' image-level labels (CSV)."),
+    click.option("--hierarchy", metavar="FILE", help="Open Images' class hierarchy (JSON)."),
     click.option(
         "--pred-names",
         metavar="FILE|coco80",
         help="The model's own class names, one a line from id 0, to join classes by name.",
     ),
-    click.option("--threads", type=int, metavar="N", help="Default: all usable cores."),
+    click.option(
+        "--pred-first-id",
+        type=int,
+        metavar="0|1",
+        help="The number that the predictions give the first class. Default: what the data shows.",
+    ),
+    click.option(
+        "--gt-format",
+        metavar="NAME|LAYOUT",
+        help="A format, or the columns of text files: class,x,y,w,h. Default: recognised.",
+    ),
+    click.option("--pred-format", metavar="NAME|LAYOUT", help="Likewise: class,score,cx,cy,w,h."),
 )
 OUTPUT_OPTIONS = (
     click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables."),
@@ -76,7 +108,7 @@ OUTPUT_OPTIONS = (
 
 def common_options(command: Command) -> Command:
     """The command gets `as_json`, `percent` and `quiet`, and the rest as `**given`."""
-    for option in reversed((*SCORING_OPTIONS, *OUTPUT_OPTIONS)):
+    for option in reversed((*SCORING_OPTIONS, *READING_OPTIONS, *OUTPUT_OPTIONS)):
         command = option(command)
     return command
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from detscore.tables.errors import InputError
 
@@ -18,13 +18,48 @@ def opened(path: FilePath) -> Iterator[BufferedReader]:
         with open(path, "rb") as stream:  # noqa: PTH123 (pathlib is slow to import)
             yield stream
     except OSError as error:
-        raise InputError(f"{os.fsdecode(path)} cannot be read: {error.strerror}.") from None
+        raise _unreadable(path, error) from None
 
 
 def read_text(path: FilePath) -> str:
-    """UTF-8, with or without a BOM, or the UTF-16 that Windows tools write."""
+    return decoded(read_bytes(path), path)
+
+
+def read_bytes(path: FilePath) -> bytes:
+    """In half the time of `open`, which tells on a folder of small files."""
+    try:
+        handle = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            blocks = []
+            while block := os.read(handle, 1 << 16):
+                blocks.append(block)
+            return b"".join(blocks)
+        finally:
+            os.close(handle)
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: FilePath, error: OSError) -> InputError:
+    return InputError(f"{os.fsdecode(path)} cannot be read: {error.strerror}.")
+
+
+def read_head(path: FilePath, size: int = 1 << 12) -> str:
+    """The start of a file, to recognise it by."""
     with opened(path) as stream:
-        data = stream.read()
+        data = stream.read(size)
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def read_json(path: FilePath) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{os.fsdecode(path)} is not valid JSON: {error}.") from None
+
+
+def decoded(data: bytes, path: FilePath) -> str:
+    """UTF-8, with or without a BOM, or the UTF-16 that Windows tools write."""
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

@@ -5,18 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from detscore.formats.file_names import find_files as find_files
 from detscore.formats.keys import AMBIGUOUS, UNKNOWN, as_number, find_keys, look_up_loosely
-from detscore.formats.naming import class_names, renamed, with_model_names
+from detscore.formats.naming import class_names, plain_name, renamed, with_model_names
 from detscore.formats.options import ReadOptions
+from detscore.formats.units import in_same_units, sizes_by_name, with_sizes
 from detscore.tables.arrays import Bools, Ints, recoded
-from detscore.tables.catalogs import Classes, Images, Key
+from detscore.tables.catalogs import Classes, Key
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, counted, listed, quoted
-
-PICTURE_EXTENSIONS = frozenset({
-    "avif", "bmp", "dcm", "dng", "gif", "heic", "jp2", "jpe", "jpeg", "jpg", "mpo", "pfm", "pgm",
-    "png", "ppm", "tif", "tiff", "webp",
-})  # fmt: skip
 
 
 def joined(
@@ -26,8 +23,7 @@ def joined(
 
     With `any_class`, as in class-agnostic scoring, no class id is wrong.
     """
-    if predictions.images is not truth.images:
-        predictions = _join_images(truth, predictions)
+    truth, predictions = on_same_images(truth, predictions, options)
     if (names := options.get("pred_names")) is not None:
         predictions = with_model_names(predictions, class_names(names))
     renames = options.get("rename") or {}
@@ -46,27 +42,22 @@ def joined(
     )
 
 
-def base_name(key: Key) -> Key:
-    return str(key).replace("\\", "/").rpartition("/")[2]
-
-
-def stem(key: Key) -> Key:
-    """The file's name without its folder and its extension, as a number if it is one."""
-    name = str(base_name(key))
-    head, dot, extension = name.rpartition(".")
-    is_picture = dot and extension.lower() in PICTURE_EXTENSIONS
-    return as_number(head if is_picture else name)
-
-
-def find_files(names: Sequence[Key | None], images: Images) -> Ints:
-    """By the whole name, then without its folder, then without its extension too."""
-    known = [name or key for name, key in zip(images.file_names, images.keys, strict=True)]
-    return look_up_loosely(names, known, base_name, stem)
+def on_same_images(
+    truth: GroundTruth, predictions: Predictions, options: ReadOptions
+) -> tuple[GroundTruth, Predictions]:
+    """Both tables with the labels' images, and in the same units."""
+    if (own := predictions.images) is not truth.images:
+        if truth.normalised and any(own.file_names):
+            truth = with_sizes(truth, sizes_by_name(truth.images, own.file_names, own.sizes))
+        predictions = join_images(truth, predictions)
+    if truth.normalised or predictions.normalised:
+        return in_same_units(truth, predictions, options)
+    return truth, predictions
 
 
 def find_classes(wanted: Sequence[Key], classes: Classes) -> Ints:
     """By name, or else by id."""
-    by_name = look_up_loosely(wanted, classes.names, _plain_name)
+    by_name = look_up_loosely(wanted, classes.names, plain_name)
     is_id = np.array([isinstance(key, int) for key in wanted], bool)
     return np.where((by_name < 0) | is_id, find_keys(wanted, classes.ids), by_name)
 
@@ -77,12 +68,21 @@ def _in_use(codes: Ints, count: int) -> Bools:
     return used
 
 
-def _join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
+def join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
     own, known = predictions.images, truth.images
     found = find_keys(own.keys, known.keys)
     shown: list[Key | None] = list(own.keys)
     note = ""
-    if any(own.file_names) and any(known.file_names):
+    if not (own.has_ids and known.has_ids):
+        names = [name or key for name, key in zip(own.file_names, own.keys, strict=True)]
+        by_name = find_files(names, known)
+        if (by_name >= 0).sum() >= (found >= 0).sum():
+            found, shown = by_name, list(names)
+        elif known.has_ids and any(known.file_names):
+            note = "The predictions' image names were read as the ground truth's image ids."
+        elif any(own.file_names):
+            found, shown = by_name, list(names)
+    elif any(own.file_names) and any(known.file_names):
         # Two documents number their images as they like, so a file name outranks an id.
         names = [name or key for name, key in zip(own.file_names, own.keys, strict=True)]
         by_name = find_files(names, known)
@@ -102,10 +102,13 @@ def _join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
         row = int((image < 0).argmax())
         unknown = int((_in_use(predictions.image, len(own)) & (found < 0)).sum())
         problem = "fits several images of" if image[row] == AMBIGUOUS else "is not in"
+        advice = (
+            "" if known.has_ids else " If it has no label file, give --images or --image-sizes."
+        )
         raise InputError(
             f"{predictions.describe(row)} refers to image {quoted(shown[predictions.image[row]])}, "
             f"which {problem} the ground truth ({counted(unknown, 'such image')}). "
-            "Are both from the same split?"
+            f"Are both from the same split?{advice}"
         )
     predictions = replace(predictions, images=known, image=image)
     return predictions.noting(note) if note else predictions
@@ -119,7 +122,7 @@ def _join_classes(
     # A class that is called by its number has no name.
     named = np.array([isinstance(as_number(name), str) for name in own.names], bool)
     if named.any():
-        by_name = look_up_loosely(own.names, known.names, _plain_name)
+        by_name = look_up_loosely(own.names, known.names, plain_name)
         if (named & (by_name >= 0)).any() or {*renames, *renames.values()} & {*own.names}:
             found = np.where(named & (own.declared | (found < 0)), by_name, found)
         elif own.declared and known.declared and (found >= 0).any():
@@ -129,6 +132,8 @@ def _join_classes(
     unknown = found < 0
     if unknown.any():
         unknown &= _in_use(predictions.label, len(own))
+    if unknown.any() and (found < 0).all() and len(truth) and not (any_class or renames):
+        _refuse_names_against_numbers(truth, predictions, named)
     if known.declared and not any_class and (unknown & ~named).any():
         raise _undeclared_class(truth, predictions, unknown & ~named)
     extra = np.flatnonzero(unknown).tolist()
@@ -138,8 +143,21 @@ def _join_classes(
     return replace(predictions, classes=classes, label=recoded(predictions.label, found))
 
 
-def _plain_name(name: Key) -> Key:
-    return " ".join(str(name).casefold().replace("_", " ").replace("-", " ").split())
+def _refuse_names_against_numbers(
+    truth: GroundTruth, predictions: Predictions, named: Bools
+) -> None:
+    own, known = predictions.classes, truth.classes
+    if not named.any() and all(isinstance(as_number(key), str) for key in known.ids):
+        raise InputError(
+            f"{predictions.source.name} gives classes as numbers ({listed(own.ids)}), but the "
+            f"labels give only names ({listed(known.names)}). List the model's classes, in order, "
+            "with --pred-names."
+        )
+    if named.all() and all(isinstance(as_number(name), int) for name in known.names):
+        raise InputError(
+            f"{truth.source.name} gives classes as numbers ({listed(known.ids)}), but the "
+            f"predictions have names ({listed(own.names)}). List the labels' classes with --names."
+        )
 
 
 def _undeclared_class(truth: GroundTruth, predictions: Predictions, unknown: Bools) -> InputError:

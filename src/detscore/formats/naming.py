@@ -1,12 +1,14 @@
 """Class lists that users supply, and renaming."""
 
+import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from detscore.formats.files import read_lines
+from detscore.formats.files import FilePath, read_lines
 from detscore.formats.keys import as_number
 from detscore.formats.labels import Labels
 from detscore.tables.catalogs import Classes, Key
@@ -31,8 +33,40 @@ def class_names(given: Any) -> dict[Key, str]:
     if isinstance(given, str) and given == "coco80":
         given = COCO80.split(",")
     elif isinstance(given, str) or not isinstance(given, Sequence):
-        given = read_lines(given)
+        return (
+            _names_in_file(given) if isinstance(given, str | os.PathLike) else class_names([*given])
+        )
     return dict(enumerate(map(str, given)))
+
+
+def _names_in_file(path: FilePath) -> dict[Key, str]:
+    """A name to a line, a data.yaml, or a CSV file of ids and names as Open Images has."""
+    extension = os.fsdecode(path).lower().rpartition(".")[2]
+    if extension in ("yaml", "yml", "json"):
+        from detscore.formats.yaml_files import names_in, read_yaml
+
+        return names_in(read_yaml(path), path)
+    if extension == "csv":
+        from detscore.formats.csv_files import csv_rows
+
+        rows = [row for row in csv_rows(path) if any(row)]
+        if all(len(row) > 1 for row in rows):
+            return class_names({row[0]: row[1] for row in rows})
+    return class_names(read_lines(path))
+
+
+def distinct_names(names: list[str], ids: list[Key], used: set[Key]) -> list[str]:
+    """Of classes that share a name, the one in use keeps it. Roboflow adds such an empty twin."""
+    counts = Counter(names)
+    in_use = Counter(name for name, key in zip(names, ids, strict=True) if key in used)
+    return [
+        name if counts[name] == 1 or (in_use[name] == 1 and key in used) else f"{name} (id {key})"
+        for name, key in zip(names, ids, strict=True)
+    ]
+
+
+def plain_name(name: Key) -> Key:
+    return " ".join(str(name).casefold().replace("_", " ").replace("-", " ").split())
 
 
 def with_model_names(predictions: Predictions, names: Mapping[Key, str]) -> Predictions:

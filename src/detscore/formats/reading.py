@@ -1,25 +1,51 @@
 """From whatever the user has to two checked tables that share their images and classes."""
 
+import os
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
+from detscore.formats.coco.json_documents import FORMAT
 from detscore.formats.coco.reading import read_coco_predictions, read_coco_truth
-from detscore.formats.joining import joined
+from detscore.formats.joining import joined, on_same_images
 from detscore.formats.options import ReadOptions
+from detscore.formats.recognising import COCO, format_of, stated_format
+from detscore.formats.units import has_sizes, in_pixels, with_listed_sizes, with_picture_sizes
 from detscore.tables.checks import checked_predictions, checked_truth
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError
 from detscore.tables.tasks import SHAPES, Task, held_shapes, needed_shapes
 from detscore.workers import Workers
 
+USUAL_PROTOCOLS = {
+    "ultralytics": "Ultralytics' own figures, use --protocol ultralytics",
+    "voc": "Pascal VOC's figure, use --protocol voc (or voc07 for its 11-point form)",
+    "dota": "the DOTA devkit's figure, use --protocol dota",
+    "openimages": "the Open Images challenge's figure, use --protocol openimages",
+}
+
 
 def read_truth(
     given: Any, options: ReadOptions, workers: Workers, shapes: Collection[str] = SHAPES
 ) -> GroundTruth:
     """Loads boxes, and of the other `shapes` those that the input has."""
+    stated = stated_format(options.get("gt_format"), "--gt-format")
     if isinstance(given, GroundTruth):
-        return given
-    return checked_truth(read_coco_truth(given, shapes, workers))
+        truth = given
+    elif format_of(given, stated) == COCO:
+        truth = checked_truth(read_coco_truth(given, shapes, workers))
+    else:
+        from detscore.formats.dispatch import read_labels
+
+        truth = checked_truth(read_labels(given, shapes, {**options, "gt_format": stated}, workers))
+    if (images := options.get("images")) is not None:
+        from detscore.formats.pictures import given_folder
+
+        truth = replace(truth, images=replace(truth.images, folders=[given_folder(images)]))
+    truth = with_listed_sizes(truth, options)
+    if truth.normalised:
+        truth = with_picture_sizes(truth, options)
+    return in_pixels(truth) if truth.normalised and has_sizes(truth) else truth
 
 
 def read_both(
@@ -33,13 +59,47 @@ def read_both(
 ) -> tuple[GroundTruth, Predictions]:
     """Loads only the shapes that `task` needs; without one, those that the predictions have."""
     shapes = needed_shapes(task) if task else SHAPES
-    try:
-        predictions = given_predictions
-        if not isinstance(predictions, Predictions):
-            predictions = checked_predictions(read_coco_predictions(predictions, shapes, workers))
-    except InputError:
-        # A fault in the ground truth comes first: it is what reveals swapped arguments.
-        read_truth(given_truth, options, workers, ())
-        raise
-    truth = read_truth(given_truth, options, workers, shapes if task else held_shapes(predictions))
-    return joined(truth, predictions, options, any_class=any_class)
+    options = {**options, "pred_format": stated_format(options.get("pred_format"), "--pred-format")}
+    is_coco = format_of(given_predictions, options["pred_format"] or "") == COCO
+    if is_coco:
+        try:
+            predictions = given_predictions
+            if not isinstance(predictions, Predictions):
+                predictions = checked_predictions(
+                    read_coco_predictions(predictions, shapes, workers)
+                )
+        except InputError:
+            # A fault in the ground truth comes first: it is what reveals swapped arguments.
+            read_truth(given_truth, options, workers, ())
+            raise
+        truth = read_truth(
+            given_truth, options, workers, shapes if task else held_shapes(predictions)
+        )
+    else:
+        from detscore.formats.dispatch import read_predictions
+
+        # The labels come first, since they settle how rows of bare numbers are read.
+        is_coco_truth = format_of(given_truth, "") == COCO
+        truth = read_truth(
+            given_truth, options, workers, {*shapes, "keypoints"} if is_coco_truth else shapes
+        )
+        predictions = checked_predictions(
+            read_predictions(given_predictions, shapes, truth, options, workers)
+        )
+    if predictions is not given_predictions and not any_class:
+        truth, predictions = on_same_images(truth, predictions, options)
+        if not (truth.images.has_ids and is_coco) or options.get("pred_first_id") is not None:
+            from detscore.formats.numbering import renumbered
+
+            is_file = isinstance(given_predictions, str | os.PathLike)
+            are_ids = predictions.source.format == FORMAT
+            predictions = renumbered(
+                truth, predictions, options, are_ids=are_ids, may_refuse=is_file
+            )
+    truth, predictions = joined(truth, predictions, options, any_class=any_class)
+    usual = truth.source.usual_protocol or predictions.source.usual_protocol
+    if usual and dict(options).get("protocol") is None:
+        truth = truth.noting(
+            f"Scored by COCO's rule, as every format is. For {USUAL_PROTOCOLS[usual]}."
+        )
+    return truth, predictions

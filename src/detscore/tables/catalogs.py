@@ -35,6 +35,10 @@ class Images:
     sizes: Floats
     """Width and height, or NaN."""
     attributes: Attributes = field(default_factory=dict)
+    has_ids: bool = True
+    """If not, the keys are made from the names of files."""
+    folders: Sequence[str] = ()
+    """Where the pictures may be, the likeliest first."""
 
     @classmethod
     def of_keys(cls, keys: Sequence[Key]) -> "Images":

@@ -1,6 +1,5 @@
 """Turns a COCO document's `images` and `categories` into catalogs."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from detscore.formats.coco.records import Records
 from detscore.formats.labels import Labels, as_key
+from detscore.formats.naming import distinct_names
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
 from detscore.tables.errors import InputError, quoted
@@ -67,14 +67,4 @@ def read_classes(categories: Any, name: str, used: Sequence[Key]) -> Classes | N
     names = [str(key if by_id[key].get("name") is None else by_id[key]["name"]) for key in ids]
     fields = dict.fromkeys(field for category in by_id.values() for field in category)
     attributes = {field: [by_id[key].get(field) for key in ids] for field in fields}
-    return Classes(ids, _distinct(names, ids, set(used)), attributes=attributes)
-
-
-def _distinct(names: list[str], ids: list[Key], used: set[Key]) -> list[str]:
-    """Of classes that share a name, the one in use keeps it. Roboflow adds such an empty twin."""
-    counts = Counter(names)
-    in_use = Counter(name for name, key in zip(names, ids, strict=True) if key in used)
-    return [
-        name if counts[name] == 1 or (in_use[name] == 1 and key in used) else f"{name} (id {key})"
-        for name, key in zip(names, ids, strict=True)
-    ]
+    return Classes(ids, distinct_names(names, ids, set(used)), attributes=attributes)

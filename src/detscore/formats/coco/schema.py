@@ -69,7 +69,9 @@ def annotation_schema(shapes: Collection[str]) -> Schema:
 
 
 def result_schema(shapes: Collection[str]) -> Schema:
-    return Schema(_SHARED, skipped=_skipped(shapes), keep_others=False)
+    """Ultralytics adds `file_name`, and gives oriented boxes as `poly` and `rbox`."""
+    kinds = {**_SHARED, "file_name": Kind.LABEL, "poly": Kind.NUMBERS, "rbox": Kind.NUMBERS}
+    return Schema(kinds, skipped=_skipped(shapes), keep_others=False)
 
 
 def _skipped(shapes: Collection[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Turns a COCO document into ground truth or predictions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from detscore.formats.coco.extras import JsonValues
 from detscore.formats.coco.records import Document, Records
 from detscore.formats.keys import find_keys
 from detscore.formats.labels import Labels
-from detscore.tables.arrays import Bools, Ints, recoded
+from detscore.formats.outlines import oriented_columns, rotated_corners
+from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Attributes, Classes, Images, Key, in_key_order
 from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions
 from detscore.tables.errors import InputError, listed, quoted
@@ -88,7 +90,40 @@ def predictions_of(document: Document, workers: Workers) -> Predictions:
     else:
         images = Images.of_keys(records.labels("image_id").values)
     columns = _shared_columns(document, images, classes)
-    return _with_boxes(Predictions(**columns, score=records.numbers("score", 0)), records, workers)
+    if document.images is None and "file_name" in records.columns:
+        columns |= _named_images(records)
+    predictions = Predictions(**columns, score=records.numbers("score", 0))
+    if (corners := _corners(records)) is not None:
+        return replace(predictions, **oriented_columns(corners))
+    return _with_boxes(predictions, records, workers)
+
+
+def _named_images(records: Records) -> dict[str, Any]:
+    """An image for each `file_name`, provided that each goes with one id."""
+    ids, names = records.labels("image_id"), records.columns["file_name"]
+    if not (records.all_have("file_name") and {*map(type, names.values)} == {str}):
+        return {}
+    names = records.labels("file_name")
+    id_codes = np.zeros(len(names.values), np.int32)
+    id_codes[names.codes] = ids.codes
+    if (recoded(names.codes, id_codes) != ids.codes).any():
+        return {}
+    images = Images.of_keys([ids.values[code] for code in id_codes.tolist()])
+    return {"images": replace(images, file_names=names.values), "image": names.codes}
+
+
+def _corners(records: Records) -> Floats | None:
+    """`poly` has the corners, and `rbox` the centre, width, height and angle in radians."""
+    for name, count in (("poly", 8), ("rbox", 5)):
+        if name in records.columns and records.all_have(name):
+            lists: Ragged = records.columns[name]
+            if not (wrong := lists.lengths != count).any():
+                numbers = lists.packed().reshape(-1, count)
+                return numbers if name == "poly" else rotated_corners(numbers)
+            if not records.all_have("bbox"):
+                record = records.source.describe(int(wrong.argmax()))
+                raise InputError(f"{record}: {name} must be {count} numbers.")
+    return None
 
 
 def _shared_columns(document: Document, images: Images, classes: Classes) -> dict[str, Any]:

@@ -1,0 +1,157 @@
+"""Builds the tables from what a reader found. Every format but COCO's ends here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from detscore.formats.file_names import without_extension
+from detscore.formats.keys import as_number, find_keys, look_up_loosely
+from detscore.formats.labels import Labels
+from detscore.formats.naming import class_names, distinct_names, plain_name
+from detscore.formats.options import ReadOptions
+from detscore.formats.units import LARGEST_SHARE
+from detscore.tables.arrays import Bools, Floats, Ints, recoded
+from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
+from detscore.tables.detections import GroundTruth, ImageClasses, Predictions
+from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.sources import Source
+
+
+@dataclass(kw_only=True)
+class Draft:
+    """Rows that know their images and classes only by name or number."""
+
+    source: Source
+    image: Labels
+    """The values name every image, with or without rows: a file name, or its stem."""
+    label: Labels
+    shapes: dict[str, Any]
+    """`boxes_xywh`, and any of the tables' other shapes."""
+    normalised: bool = False
+    score: Floats | None = None
+    difficult: Bools | None = None
+    crowd: Bools | None = None
+    verified: ImageClasses | None = None
+    file_names: Sequence[str | None] | None = None
+    sizes: Floats | None = None
+    folders: Sequence[str] = ()
+    names: Mapping[Key, str] | None = None
+    """The class list that came with the files."""
+    class_facts: Mapping[str, Any] = field(default_factory=dict)
+    """Attributes that every class has."""
+    notes: list[str] = field(default_factory=list)
+
+
+def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
+    if draft.score is not None and len(draft.score):
+        raise InputError(
+            f"{draft.source.name} holds scores, so it looks like predictions. "
+            "Give the ground truth first."
+        )
+    if not draft.image.values:
+        raise InputError(f"{draft.source.name} has no images, so there is nothing to score.")
+    images, new_image = _ordered_images(draft)
+    given = options.get("names")
+    classes, new_label = _classes(draft, draft.names if given is None else class_names(given))
+    unflagged = np.zeros(len(draft.image.codes), bool)
+    truth = GroundTruth(
+        images=images,
+        classes=classes,
+        image=recoded(draft.image.codes, new_image),
+        label=recoded(draft.label.codes, new_label),
+        area=np.full(len(unflagged), np.nan),
+        crowd=unflagged if draft.crowd is None else draft.crowd,
+        difficult=unflagged if draft.difficult is None else draft.difficult,
+        marked_ignore=unflagged,
+        verified=draft.verified
+        and ImageClasses(new_image[draft.verified.image], new_label[draft.verified.label]),
+        **_shared_columns(draft),
+    )
+    boxes = truth.boxes_xywh
+    truth.refuse((boxes[:, 2] < 0) | (boxes[:, 3] < 0), "has a box of negative width or height.")
+    if truth.normalised:
+        truth.refuse(
+            np.abs(boxes).max(axis=1) > LARGEST_SHARE,
+            "has coordinates far outside 0..1, where the other rows are normalised.",
+        )
+    return truth
+
+
+def predictions_of(draft: Draft) -> Predictions:
+    """With images and classes of their own, not yet joined to any ground truth."""
+    if draft.score is None and len(draft.image.codes):
+        raise without_scores(draft.source.describe(0))
+    classes, label = Classes.of_ids(draft.label.values), draft.label.codes
+    if draft.names is not None:
+        classes, new_label = _classes(draft, draft.names)
+        label = recoded(label, new_label)
+    return Predictions(
+        images=replace(Images.of_keys(draft.image.values), has_ids=False),
+        classes=classes,
+        image=draft.image.codes,
+        label=label,
+        score=np.empty(0) if draft.score is None else np.ascontiguousarray(draft.score),
+        **_shared_columns(draft),
+    )
+
+
+def without_scores(place: str) -> InputError:
+    return InputError(
+        f"{place} has no score, and mAP ranks predictions by confidence. Save them with their "
+        "scores: save_txt=True save_conf=True (or save_json=True) in Ultralytics, --save-conf in "
+        "YOLOv5."
+    )
+
+
+def _shared_columns(draft: Draft) -> dict[str, Any]:
+    notes = tuple(draft.notes)
+    return {"source": draft.source, "notes": notes, "normalised": draft.normalised, **draft.shapes}
+
+
+def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
+    """The images in key order, and the new place of each."""
+    names = draft.image.values
+    stems = [without_extension(name) for name in names]
+    file_names = draft.file_names or [
+        name if name != stem else None for name, stem in zip(names, stems, strict=True)
+    ]
+    keys: list[Key] = list(stems if len(set(stems)) == len(stems) else names)
+    numbers = [as_number(key) for key in keys]
+    # Files called 1, 2 and 10 rank as those ids do in a COCO file.
+    if all(isinstance(n, int) and str(n) == key for n, key in zip(numbers, keys, strict=True)):
+        keys = numbers
+    order = key_order(keys)
+    sizes = np.full((len(keys), 2), np.nan) if draft.sizes is None else draft.sizes[order]
+    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
+    images = Images(
+        [keys[at] for at in order.tolist()],
+        [file_names[at] for at in order.tolist()],
+        sizes,
+        has_ids=False,
+        folders=draft.folders,
+    )
+    return images, np.argsort(order).astype(np.int32)
+
+
+def _classes(draft: Draft, names: Mapping[Key, str] | None) -> tuple[Classes, Ints]:
+    """The classes, and the place among them of each that the rows use."""
+    used = draft.label.values
+    ids = in_key_order(used if names is None else list(names))
+    spelled = [str(key) if names is None else names[key] for key in ids]
+    found = find_keys(used, ids)
+    if not all(isinstance(key, int) for key in used):
+        by_name = look_up_loosely(used, spelled, plain_name)
+        found = np.where(by_name >= 0, by_name, found)
+    if (found < 0).any():
+        code = int(found.argmin())
+        rows = np.flatnonzero(draft.label.codes == code)
+        place = draft.source.describe(int(rows[0])) if len(rows) else draft.source.name
+        raise InputError(
+            f"{place} has the class {quoted(used[code])}, which is not among the {len(ids)} "
+            f"listed ({listed(spelled)}). Give the right list with --names."
+        )
+    spelled = distinct_names(spelled, ids, {ids[at] for at in found.tolist()})
+    facts = {name: [value] * len(ids) for name, value in draft.class_facts.items()}
+    return Classes(ids, spelled, names is not None, facts), found

@@ -1,0 +1,42 @@
+"""Reads CSV as spreadsheets save it: with commas, semicolons or tabs, and decimal commas."""
+
+import csv
+import os
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from detscore.formats.files import FilePath, read_text
+from detscore.tables.arrays import Floats
+from detscore.tables.errors import InputError
+
+
+def csv_rows(path: FilePath) -> Iterator[list[str]]:
+    """A row for each line, blank or not."""
+    lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    head = lines[:20]
+    separator = max("\t;,|", key=lambda mark: (sum(mark in line for line in head), mark != ","))
+    reader = csv.reader(
+        lines, delimiter=separator if separator in "".join(head) else " ", skipinitialspace=True
+    )
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise InputError(f"{os.fsdecode(path)}:{reader.line_num} is not CSV: {error}.") from None
+
+
+def csv_numbers(fields: Sequence[str]) -> Floats:
+    """NaN for an empty field, and infinity for one that is no number."""
+    try:
+        numbers = np.array([field.replace(",", ".") or "nan" for field in fields], np.float64)
+    except ValueError:
+        numbers = np.array(list(map(_number, fields)))
+    return numbers
+
+
+def _number(field: str) -> float:
+    text = field.strip().lower().replace(",", ".")
+    try:
+        return float({"": "nan", "true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        return np.inf

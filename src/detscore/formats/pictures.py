@@ -1,0 +1,94 @@
+"""Finds the picture file of each image."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from detscore.formats.file_names import is_picture, without_extension
+from detscore.formats.files import FilePath
+from detscore.formats.folders import entries, split_of
+from detscore.tables.catalogs import Images, Key
+from detscore.tables.detections import GroundTruth
+from detscore.tables.errors import InputError
+
+PICTURE_FOLDERS = ("images", "JPEGImages", "images-optional", "img", "imgs")
+
+
+def picture_paths(truth: GroundTruth, images: FilePath | None = None) -> list[str | None]:
+    """The picture of each of `truth.images`, or None where there is none.
+
+    They are sought in the folder `images`, or else where the labels' format keeps them.
+    """
+    if images is not None:
+        return found_pictures(truth.images, [given_folder(images)])
+    beside = [] if truth.images.folders else folders_beside(Path(truth.source.name))
+    return found_pictures(truth.images, truth.images.folders or beside)
+
+
+def given_folder(images: FilePath) -> str:
+    if not Path(images).is_dir():
+        raise InputError(f"--images must be a folder, and {os.fsdecode(images)} is not one.")
+    return str(Path(images).absolute())
+
+
+def found_pictures(images: Images, folders: Sequence[str]) -> list[str | None]:
+    """Each folder is listed once. Its subfolders may hold other splits, so are not searched."""
+
+    @cache
+    def pictures_in(folder: str) -> dict[str, str]:
+        files = [file for file in entries(folder)[0] if is_picture(file)]
+        return {
+            name: f"{folder}{os.sep}{file}"
+            for file in files
+            for name in (without_extension(file), file)
+        }
+
+    def find(name: Key, folder: str) -> str | None:
+        inner, _, base = str(name).replace("\\", "/").rpartition("/")
+        places = [os.path.join(folder, inner), folder] if inner else [folder]  # noqa: PTH118
+        for place in places:
+            listing = pictures_in(place)
+            if path := listing.get(base) or listing.get(without_extension(base)):
+                return path
+        return None
+
+    paths: list[str | None] = [None] * len(images)
+    for folder in folders:
+        for at, (key, name) in enumerate(zip(images.keys, images.file_names, strict=True)):
+            if paths[at] is None:
+                is_own = name and (images.has_ids or without_extension(name) == str(key))
+                first = name if name and is_own else key
+                paths[at] = find(first, folder) or (name and find(name, folder)) or None
+    return paths
+
+
+def swapped(path: Path, old: str, new: str) -> Path | None:
+    """The path with its last part that is `old` made `new`: YOLO's way from images to labels."""
+    parts = list(path.parts)
+    places = [at for at, part in enumerate(parts) if part.lower() == old]
+    if not places:
+        return None
+    was = parts[places[-1]]
+    parts[places[-1]] = new.capitalize() if was.istitle() else new
+    return Path(*parts)
+
+
+def folders_beside(labels: Path) -> list[str]:
+    """Where data sets keep the pictures of a label file or folder, but never another split's."""
+    labels = labels.absolute()
+    if labels.is_dir():
+        twin = swapped(labels, "labels", "images")
+        folders = [labels, *([twin] if twin else [])]
+        if not split_of(labels.name):
+            folders += [labels.parent / name for name in PICTURE_FOLDERS]
+    elif labels.is_file():
+        split = labels.stem.rpartition("_")[2]  # As in instances_val2017.json.
+        homes = [labels.parent, labels.parent.parent][: 1 if split_of(labels.parent.name) else 2]
+        roots = [root for home in homes for root in (home, *(home / n for n in PICTURE_FOLDERS))]
+        folders = [root / split for root in roots] + [
+            root for root in roots if root not in homes[1:]
+        ]
+    else:
+        return []
+    return [str(folder) for folder in dict.fromkeys(folders) if folder.is_dir()]

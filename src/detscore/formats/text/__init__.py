@@ -1,0 +1,1 @@
+"""The formats that hold one shape to a line of text."""

@@ -1,0 +1,48 @@
+"""DOTA's labelTxt files: four corners, a class and a difficult flag to a line."""
+
+import re
+
+import numpy as np
+
+from detscore.formats.building import Draft
+from detscore.formats.labels import Labels
+from detscore.formats.outlines import oriented_columns
+from detscore.formats.text.per_image import ImageFiles
+from detscore.formats.text.rows import TextRows
+from detscore.tables.arrays import Bools
+
+HEADER = re.compile(r"(imagesource|gsd|acquisition[ _]dates?) ?:", re.IGNORECASE)
+
+
+def is_dota(rows: TextRows) -> bool:
+    """Whether most rows are a header, or have eight numbers and then a word."""
+    rows = rows[:1000]
+    begins_with_word = np.isnan(rows.numbers(0, 1)[:, 0])
+    fitting = _headers(rows) | (~begins_with_word & (rows.worded > 8))
+    return bool(2 * fitting.sum() > len(rows))
+
+
+def read_dota(files: ImageFiles) -> Draft:
+    rows = files.rows[~_headers(files.rows)]
+    expected = "the x and y of four corners, a class and perhaps a difficult flag"
+    name_ends = np.maximum(rows.worded, 9)
+    rows.refuse((rows.counts < 9) | (rows.counts > name_ends + 1), expected)
+    corners = rows.numbers(0, 8)
+    named = np.isnan(rows.numbers(8, 1)[:, 0])
+    rows.refuse(np.isnan(corners).any(axis=1) | (~named & (rows.worded > 0)), expected)
+    return Draft(
+        source=rows.source(files.name, "DOTA", "dota"),
+        image=Labels(rows.files, files.images),
+        label=rows.classes(8, name_ends),
+        shapes=oriented_columns(corners),
+        difficult=(rows.counts > name_ends) & (rows.numbers(rows.counts - 1, 1)[:, 0] != 0),
+    )
+
+
+def _headers(rows: TextRows) -> Bools:
+    headers: Bools = (rows.counts < 9) & (rows.worded > 0)
+    lines = rows[headers].names(0, rows.counts[headers])
+    headers[headers] = np.array([bool(HEADER.match(line)) for line in lines.values], bool)[
+        lines.codes
+    ]
+    return headers

@@ -1,0 +1,107 @@
+"""Reads a folder of text files, with the class list and the pictures that lie beside it."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from detscore.formats.building import Draft
+from detscore.formats.file_names import find_names, is_picture, without_extension
+from detscore.formats.files import read_head
+from detscore.formats.folders import entries, files_under, named, paths_in, with_extension
+from detscore.formats.keys import UNKNOWN
+from detscore.formats.naming import class_names
+from detscore.formats.options import ReadOptions
+from detscore.formats.pictures import folders_beside, given_folder, swapped
+from detscore.formats.text.dota import is_dota, read_dota
+from detscore.formats.text.per_image import ImageFiles, read_labels
+from detscore.formats.text.rows import read_rows
+from detscore.formats.yolo_config import YoloConfig, config_in
+from detscore.tables.catalogs import Key
+from detscore.workers import Workers
+
+CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
+COMPANION = re.compile(
+    r"(.*/)?(_?(predefined_)?class(es|_names|_list)|label(s|map)|names|images|readme.*|licen[cs]e|"
+    r"notes|train|val|valid|test|trainval)\.txt",
+    re.IGNORECASE,
+)
+FOUR_NUMBERS = re.compile(r"([\s,;]+[-+]?[\d.][-+\d.,eE]*){4}")
+
+
+def row_files(folder: Path, files: list[str]) -> list[str]:
+    """The text files, less class lists, image lists and notes. An image may be called test.jpg."""
+    return [
+        file
+        for file in with_extension(files, ".txt")
+        if not COMPANION.fullmatch(file) or FOUR_NUMBERS.search(read_head(folder / file, 400))
+    ]
+
+
+def class_list_in(folder: Path, files: list[str]) -> dict[Key, str] | None:
+    lists = with_extension(files, ".names")
+    file = named(files, *CLASS_LISTS) or (lists[0] if len(lists) == 1 else None)
+    if file is None or FOUR_NUMBERS.search(read_head(folder / file, 400)):
+        return None
+    return class_names(folder / file) or None
+
+
+def read_label_folder(
+    folder: Path, files: list[str], shapes: Collection[str], options: ReadOptions, workers: Workers
+) -> Draft:
+    labels = row_files(folder, files)
+    stems = [file[:-4] for file in labels]
+    if (given := options.get("images")) is not None:
+        folders = [given_folder(given)]
+        pictures = entries(folders[0])[0]
+    else:
+        folders = folders_beside(folder)
+        twin = swapped(folder.absolute(), "labels", "images")
+        others = [entries(each)[0] for each in folders[1:] if Path(each) != twin]
+        pictures = files + (files_under(twin) if twin else []) + next(iter(others), [])
+    images = with_backgrounds(stems, list(filter(is_picture, pictures)), options)
+    rows = read_rows(paths_in(folder, labels), workers)
+    found = ImageFiles(str(folder), rows, images, (options.get("gt_format") or "").lower())
+    if found.stated == "dota" or (not found.stated and is_dota(rows)):
+        draft = read_dota(found)
+    else:
+        config = config_beside(folder, files)
+        given_names = options.get("names")
+        names = config.names if given_names is None else class_names(given_names)
+        draft = read_labels(found, shapes, set((names or {}).values()), config.skeleton)
+        draft.class_facts = config.class_facts
+        if _fits(draft, names):
+            draft.names = names
+    draft.folders = folders
+    return draft
+
+
+def with_backgrounds(stems: list[str], pictures: list[str], options: ReadOptions) -> list[str]:
+    """The labelled images, by their pictures' names where known, and then those without labels."""
+    by_stem = {without_extension(picture): picture for picture in pictures}
+    if (sizes := options.get("image_sizes")) is not None:
+        from detscore.formats.picture_sizes import listed_sizes
+
+        by_stem = {without_extension(name): name for name in listed_sizes(sizes)[0]} | by_stem
+    images = [by_stem.pop(stem, stem) for stem in stems]
+    others = list(by_stem.values())
+    new = find_names(others, images) == UNKNOWN if others else ()
+    return images + [name for name, is_new in zip(others, new, strict=True) if is_new]
+
+
+def _fits(draft: Draft, names: Mapping[Key, str] | None) -> bool:
+    """A list that was merely found beside rows with names of their own must hold them all."""
+    used = draft.label.values
+    return names is not None and all(isinstance(key, int) or key in names.values() for key in used)
+
+
+def config_beside(folder: Path, files: list[str]) -> YoloConfig:
+    """In the folder, its parent, or the root above `labels/val` or `valid/labels`."""
+    folder = folder.absolute()
+    depth = 2 if "labels" in (folder.name.lower(), folder.parent.name.lower()) else 1
+    places = [(folder, files), *((up, entries(up)[0]) for up in list(folder.parents)[:depth])]
+    for place, listing in places:
+        if config := config_in(place, listing):
+            return config
+        if names := class_list_in(place, listing):
+            return YoloConfig(place / "data.yaml", {}, names)
+    return YoloConfig(folder / "data.yaml", {}, None)

@@ -1,0 +1,54 @@
+"""A result file for each class: Pascal VOC's comp4 files, and DOTA's Task1 and Task2."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from detscore.formats.boxes import as_xywh
+from detscore.formats.building import Draft, without_scores
+from detscore.formats.labels import Labels
+from detscore.formats.outlines import oriented_columns
+from detscore.formats.text.rows import read_rows
+from detscore.formats.units import are_normalised
+from detscore.tables.errors import InputError, quoted
+from detscore.workers import Workers
+
+RESULT_FILE = re.compile(r"(?:task[12]|(?:comp\d.*?_)?det_[^_]+)_(.+)\.txt", re.IGNORECASE)
+
+
+def read_class_files(name: str, paths: list[str], workers: Workers) -> Draft:
+    """Each line has an image, a score, and then a box (x1 y1 x2 y2) or four corners."""
+    matches = [(RESULT_FILE.fullmatch(path.name), path.stem) for path in map(Path, paths)]
+    classes = [match[1] if match else stem for match, stem in matches]
+    if twice := [each for each, count in Counter(classes).items() if count > 1]:
+        raise InputError(
+            f"{name} has several result files for the class {quoted(twice[0])}. "
+            "Keep each run in a folder of its own."
+        )
+    rows = read_rows(paths, workers)
+    usual = int(np.bincount(rows.counts - np.maximum(rows.worded, 1), minlength=1).argmax())
+    if usual in (4, 8):
+        raise without_scores(rows.place(0))
+    is_oriented = usual > 8 if len(rows) else Path(paths[0]).name.lower().startswith("task1")
+    count = 9 if is_oriented else 5
+    name_ends = rows.counts - np.int32(count)
+    rows.refuse(
+        (name_ends < np.maximum(rows.worded, 1)) | ((rows.worded == 0) & (name_ends > 1)),
+        f"an image, a score and {'the x and y of four corners' if is_oriented else 'x1 y1 x2 y2'}",
+    )
+    numbers = rows.numbers(name_ends, count)
+    if is_oriented:
+        source, shapes = rows.source(name, "DOTA Task1", "dota"), oriented_columns(numbers[:, 1:])
+    else:
+        source = rows.source(name, "VOC results", "voc")
+        shapes = {"boxes_xywh": as_xywh(numbers[:, 1:], "xyxy", name)}
+    return Draft(
+        source=source,
+        image=rows.names(0, name_ends),
+        label=Labels(rows.files, classes),
+        shapes=shapes,
+        normalised=bool(len(rows)) and are_normalised(numbers[:, 1:]),
+        score=numbers[:, 0],
+    )

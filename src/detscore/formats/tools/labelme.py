@@ -1,0 +1,59 @@
+"""LabelMe's JSON: a file for each image."""
+
+import base64
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from detscore.formats.file_names import base_name, without_extension
+from detscore.formats.files import read_json
+from detscore.formats.tools.drawing import Drawing
+
+WITHOUT_AREA = ("point", "points", "line", "linestrip")
+
+
+def read_labelme(name: str, folder: Path, files: list[str]) -> Drawing:
+    drawing = Drawing(name, "LabelMe JSON", [str(folder / file) for file in files])
+    for at, file in enumerate(files):
+        document = read_json(folder / file)
+        with drawing.record(at, 1):
+            # The file's own name decides: `imagePath` goes stale when both are renamed.
+            stem, picture = file[: -len(".json")], str(base_name(document.get("imagePath") or ""))
+            extension = picture[len(without_extension(picture)) :]
+            drawing.image(stem + extension, document.get("imageWidth"), document.get("imageHeight"))
+            shapes = list(document["shapes"])
+        for index, shape in enumerate(shapes):
+            with drawing.record(at, f"shapes[{index}]"):
+                _draw(drawing, shape)
+    return drawing
+
+
+def _draw(drawing: Drawing, shape: Any) -> None:
+    kind, name, points = shape.get("shape_type") or "polygon", shape["label"], shape["points"]
+    difficult = shape.get("difficult") or (shape.get("flags") or {}).get("difficult")
+    facts = {
+        "difficult": bool(difficult),
+        "score": shape.get("score"),
+        "group": shape.get("group_id"),
+    }
+    if kind == "rectangle":
+        xs, ys = zip(*points, strict=True)  # Two corners, or in some editors all four.
+        drawing.rectangle(name, (min(xs), min(ys), max(xs), max(ys)), **facts)
+    elif kind in ("polygon", "rotation", "oriented_rectangle"):
+        drawing.polygon(name, points, **facts)
+    elif kind == "circle":
+        centre, rim = points
+        drawing.ellipse(name, centre, [math.dist(centre, rim)] * 2, **facts)
+    elif kind == "mask":
+        from PIL import Image
+
+        with Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]) as patch:
+            pixels = np.array(patch.convert("L"))
+        drawing.patch(name, pixels, int(points[0][0]), int(points[0][1]), **facts)
+    elif kind in WITHOUT_AREA:
+        drawing.left_out[kind] += 1
+    else:
+        raise ValueError(f"a shape of the type {kind!r} cannot be scored")

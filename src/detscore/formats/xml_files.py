@@ -1,0 +1,30 @@
+"""Parses XML without expanding entities or touching the network."""
+
+from typing import TypeAlias
+
+from lxml import etree
+
+from detscore.formats.files import read_bytes
+from detscore.tables.errors import InputError
+
+Element: TypeAlias = etree._Element
+
+
+def safe_parser() -> "etree.XMLParser":
+    """For one thread."""
+    return etree.XMLParser(
+        resolve_entities=False,
+        no_network=True,
+        load_dtd=False,
+        collect_ids=False,
+        remove_blank_text=True,
+        remove_comments=True,
+    )
+
+
+def read_xml(path: str, parser: "etree.XMLParser | None" = None) -> Element:
+    try:
+        root = etree.fromstring(read_bytes(path).lstrip(), parser or safe_parser())
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{path}:{error.lineno} is not valid XML: {error.msg}.") from None
+    return root

@@ -1,0 +1,37 @@
+"""Reads YAML as plain data, so that nothing in it is run."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from detscore.formats.files import FilePath, read_text
+from detscore.formats.keys import as_number
+from detscore.tables.catalogs import Key
+from detscore.tables.errors import InputError
+
+
+def read_yaml(path: FilePath) -> Any:
+    """Every scalar stays text, so a class called `no` or `010` keeps its name."""
+    try:
+        return yaml.load(read_text(path), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{os.fsdecode(path)}:{mark.line + 1}" if mark else os.fsdecode(path)
+        problem = (
+            getattr(error, "problem", None) or "it holds a control character, or nests too deeply"
+        )
+        raise InputError(f"{place} is not valid YAML: {problem}.") from None
+
+
+def names_in(document: Any, path: FilePath) -> dict[Key, str]:
+    """The classes of a data.yaml by id. The document may also be just the list or mapping."""
+    names = document.get("names", document) if isinstance(document, Mapping) else document
+    if isinstance(names, list):
+        names = dict(enumerate(names))
+    if isinstance(names, Mapping) and names:
+        by_id = {as_number(key): name for key, name in names.items()}
+        if all(isinstance(key, int) and isinstance(name, str) for key, name in by_id.items()):
+            return by_id
+    raise InputError(f"{os.fsdecode(path)} needs `names`: a list of classes, or each id's name.")
