@@ -95,7 +95,7 @@ def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) ->
         return Located(TEXT, path, files)
     first = path / kinds[format][0]
     if format_of(first, stated) == format and format != "openimages":
-        return Located(format, path, kinds[format])
+        return Located(format, path, files if format == "voc" else kinds[format])
     if len(kinds[format]) > 1:
         raise InputError(
             f"{path} holds several files ({listed(kinds[format])}). Give the one to read."
@@ -195,7 +195,7 @@ def _listed_voc(image_set: Path) -> Located:
             return Located(
                 "voc",
                 root / inner,
-                with_extension(files_under(root / inner), ".xml"),
+                files_under(root / inner),
                 str(image_set),
             )
     raise InputError(
@@ -219,7 +219,13 @@ def _read(
         image_set = Path(found.split) if found.split.lower().endswith(".txt") else None
         if not (found.split or predicted):
             image_set = image_set_in(found.folder.absolute().parent, options, by_default=False)
-        return read_voc(found.folder, found.files, image_set, workers)
+        draft = read_voc(
+            found.folder, with_extension(found.files, ".xml") or found.files, image_set, workers
+        )
+        if not predicted:
+            config = label_folders.config_beside(found.folder, found.files)
+            draft.names = label_folders.fitting_names(draft, config.names)
+        return draft
     if found.format == "openimages":
         from detscore.formats.open_images import read_open_images
 

@@ -1,7 +1,7 @@
 """Reads a folder of text files, with the class list and the pictures that lie beside it."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 
 from detscore.formats.building import Draft
@@ -69,8 +69,7 @@ def read_label_folder(
         names = config.names if given_names is None else class_names(given_names)
         draft = read_labels(found, shapes, set((names or {}).values()), config.skeleton)
         draft.class_facts = config.class_facts
-        if _fits(draft, names):
-            draft.names = names
+        draft.names = fitting_names(draft, names)
     draft.folders = folders
     return draft
 
@@ -88,10 +87,11 @@ def with_backgrounds(stems: list[str], pictures: list[str], options: ReadOptions
     return images + [name for name, is_new in zip(others, new, strict=True) if is_new]
 
 
-def _fits(draft: Draft, names: Mapping[Key, str] | None) -> bool:
+def fitting_names(draft: Draft, names: dict[Key, str] | None) -> dict[Key, str] | None:
     """A list that was merely found beside rows with names of their own must hold them all."""
     used = draft.label.values
-    return names is not None and all(isinstance(key, int) or key in names.values() for key in used)
+    fits = names and all(isinstance(key, int) or key in names.values() for key in used)
+    return names if fits else None
 
 
 def config_beside(folder: Path, files: list[str]) -> YoloConfig:

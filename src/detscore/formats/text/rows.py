@@ -68,7 +68,7 @@ class TextRows:
         windows: Floats = np.lib.stride_tricks.sliding_window_view(values, count)
         steps = np.diff(places)
         if len(steps) and steps.min() == steps.max():
-            return windows[places[0] : places[-1] + 1 : steps[0]]
+            return windows[int(places[0]) : int(places[-1]) + 1 : int(steps[0])]
         return windows[places]
 
     def names(self, firsts: Ints | int, ends: Ints | int) -> Labels:
