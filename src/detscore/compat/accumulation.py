@@ -1,0 +1,162 @@
+"""The `precision`, `recall` and `scores` arrays, each part of them computed when first read."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detscore.scoring.curves import curves, rank_classes
+from detscore.scoring.matching import Outcomes
+from detscore.scoring.ranking import Grouping
+from detscore.scoring.scene import Scene
+from detscore.tables.arrays import Bools, Floats, Ints, Longs
+from detscore.workers import Workers
+
+Quantity = Literal["precision", "recall", "scores"]
+UNDEFINED = -1.0
+
+
+class Accumulation:
+    """Predictions are matched in order of score, so a smaller cap only leaves some of them out.
+
+    `lane_of` has the lane of each area range and threshold. Where each area range has classes of
+    its own in the scene, it has one row, and `area_count` says how many there are.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        outcomes: Outcomes,
+        places: Ints,
+        lane_of: Longs,
+        grid: Floats,
+        area_count: int | None = None,
+    ) -> None:
+        self.scene = scene
+        self.outcomes = outcomes
+        self.places = places
+        self.lane_of = lane_of
+        self.grid = grid
+        self.area_count = area_count or len(lane_of)
+        self.ranked = rank_classes(scene, outcomes, Workers())
+        self._parts: dict[tuple[Quantity, int], Floats] = {}
+
+    def part(self, quantity: Quantity, area: int, cap: int) -> Floats:
+        """By threshold, then by recall unless it is the recall itself, then by class."""
+        if (quantity, cap) not in self._parts:
+            make = {"precision": self._precision, "recall": self._recall, "scores": self._scores}
+            self._parts[quantity, cap] = make[quantity](cap)
+        by_lane = self._parts[quantity, cap]
+        labels, view = self._labels_and_view(area)
+        chosen: Floats = by_lane[labels].take(self.lane_of[view], axis=1)
+        chosen[self.outcomes.totals[labels, view] == 0] = UNDEFINED
+        return np.moveaxis(chosen, 0, -1)
+
+    def _labels_and_view(self, area: int) -> tuple[slice, int]:
+        if len(self.lane_of) == self.area_count:
+            return slice(None), area
+        return slice(area, None, self.area_count), 0
+
+    def pointers(self, ids: NDArray[Any]) -> dict[int, dict[int, dict[str, Any]]]:
+        """lvis' `dt_pointers`: by class and area range, the ranked ids and their outcomes."""
+        rows, totals = self.scene.ranked.rows, self.outcomes.totals
+        label, score = self.scene.predictions.label[rows], self.scene.predictions.score[rows]
+        order = np.lexsort((-score, label))
+        starts = np.searchsorted(label[order], np.arange(len(totals) + 1))
+        pointers: dict[int, dict[int, dict[str, Any]]] = {}
+        for area in range(self.area_count):
+            labels, view = self._labels_and_view(area)
+            for place, own in enumerate(range(len(totals))[labels]):
+                cell = pointers.setdefault(place, {})[area] = {}
+                if totals[own, view]:
+                    positions = order[starts[own] : starts[own + 1]]
+                    true, false = outcomes_in(self.outcomes, self.lane_of[view], positions)
+                    cell.update(dt_ids=ids[rows[positions]], tps=true, fps=false)
+        return pointers
+
+    def array(self, quantity: Quantity, caps: Sequence[int]) -> Floats:
+        """With two more axes: area range and cap."""
+        parts = [
+            [self.part(quantity, area, cap) for cap in caps] for area in range(self.area_count)
+        ]
+        self._parts.clear()
+        return np.ascontiguousarray(np.moveaxis(np.array(parts), (0, 1), (-2, -1)))
+
+    @cached_property
+    def _hits(self) -> Grouping:
+        """The ranking of those that are a true positive in any lane."""
+        is_hit = np.bitwise_or.reduce(self.outcomes.predictions[..., 0]) != 0
+        return _kept(self.ranked, is_hit[self.ranked.rows])
+
+    def _under(self, ranked: Grouping, cap: int) -> Grouping:
+        return ranked if cap >= self.scene.cap else _kept(ranked, self.places[ranked.rows] < cap)
+
+    def _precision(self, cap: int) -> Floats:
+        ranked = self._under(self.ranked, cap)
+        figures = curves(
+            self.scene, self.outcomes, ranked, Workers(), with_samples=True, grid=self.grid
+        )
+        assert figures.samples is not None
+        shape = len(figures.recall), self.outcomes.lanes.count
+        self._parts["recall", cap] = figures.recall.reshape(shape)
+        return figures.samples.reshape(*shape, len(self.grid))
+
+    def _recall(self, cap: int) -> Floats:
+        # False positives cannot change it.
+        hits = self._under(self._hits, cap)
+        recall = curves(self.scene, self.outcomes, hits, Workers(), grid=self.grid[:1]).recall
+        return recall.reshape(len(recall), self.outcomes.lanes.count)
+
+    def _scores(self, cap: int) -> Floats:
+        """The score of the true positive that reaches each recall, or 0 where none does."""
+        predictions, lanes, totals = (
+            self.scene.predictions,
+            self.outcomes.lanes,
+            self.outcomes.totals,
+        )
+        hits = self._under(self._hits, cap)
+        hit_scores = predictions.score[self.scene.ranked.rows[hits.rows]]
+        scores = np.empty((len(totals), lanes.count, len(self.grid)))
+        for lane in range(lanes.count):
+            view, threshold = divmod(lane, lanes.shape[1])
+            if threshold == 0:
+                needed = self._hits_needed(totals[:, view])
+            true = np.flatnonzero(self.outcomes.true_positives(lane, hits.rows))
+            starts = np.searchsorted(true, hits.starts)[:, None]
+            at = starts[:-1] + needed
+            scores[:, lane] = np.append(hit_scores[true], 0)[np.where(at < starts[1:], at, -1)]
+        # A recall of 0 is reached by the first prediction, whatever became of it.
+        rows = self.scene.ranked.rows[self.places < min(cap, 1)]
+        best = np.full(len(totals), np.nan)
+        np.fmax.at(best, predictions.label[rows], predictions.score[rows])
+        scores[:, :, self.grid == 0] = np.where(np.isnan(best), 0, best)[:, None, None]
+        return scores
+
+    def _hits_needed(self, objects: Longs) -> Longs:
+        """For each class and recall, the index of the first true positive that reaches it."""
+        counts = np.maximum(objects, 1)[:, None]
+        hits = np.maximum(np.floor(self.grid * counts), 1)
+        needed: Longs = (hits + (hits / counts < self.grid) - 1).astype(np.int64)
+        return needed
+
+
+def _kept(ranked: Grouping, keep: Bools) -> Grouping:
+    kept = np.flatnonzero(keep)
+    return Grouping(ranked.rows[kept], np.searchsorted(kept, ranked.starts).astype(np.int64))
+
+
+def outcomes_in(outcomes: Outcomes, lanes: Longs, positions: Longs) -> Bools:
+    """Whether each is a true positive, and whether a false one: (2, lanes, positions)."""
+    word, bit = np.divmod(lanes, 64)
+    words = outcomes.predictions[:, positions].transpose(2, 0, 1)[:, word]
+    is_set: Bools = words & (np.uint64(1) << bit.astype(np.uint64))[:, None] != 0
+    return is_set
+
+
+def mean_of(values: Floats) -> Any:
+    """One flat mean in the arrays' own order, since that order shows in the last digit."""
+    flat = values.ravel()
+    defined = flat[flat > UNDEFINED]
+    return defined.mean() if len(defined) else -1

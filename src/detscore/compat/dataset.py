@@ -1,0 +1,139 @@
+"""What COCO and LVIS objects share: a data set, and indexes into it, made on first touch."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import chain
+from typing import Any
+
+from detscore.compat import mask
+from detscore.compat.stored import Stored, StoredFile, collector_paused
+from detscore.formats.coco.records import Document
+
+Record = dict[str, Any]
+DICT_NAMES = frozenset({"dataset", "anns", "imgs", "cats", "imgToAnns", "catToImgs"})
+
+
+class Dataset:
+    """Until one of its dicts is read or assigned, it has only `_stored`, which nobody can edit."""
+
+    _stored: Stored | None = None
+
+    dataset: Record
+    anns: dict[Any, Record]
+    imgs: dict[Any, Record]
+    cats: dict[Any, Record]
+    imgToAnns: dict[Any, list[Record]]
+    catToImgs: dict[Any, list[Any]]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in DICT_NAMES:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        with collector_paused():
+            dataset = self._stored.dataset() if self._stored else {}
+            for each, value in {"dataset": dataset, **_indexes(dataset)}.items():
+                vars(self).setdefault(each, value)
+        self._stored = None
+        return vars(self)[name]
+
+    def _load(self, stored: StoredFile, *, lazily: bool) -> bool:
+        """Returns whether the data set is left as dicts, which are yet to be indexed."""
+        if lazily and stored.document:
+            self._stored = stored
+            return False
+        self.dataset = stored.dataset()
+        return True
+
+    def _index(self) -> None:
+        with collector_paused():
+            vars(self).update(_indexes(self.dataset))
+        self._stored = None
+
+    def _rle(self, annotation: Record) -> mask.Rle:
+        segmentation = annotation["segmentation"]
+        if isinstance(segmentation, dict):
+            return mask.segmToRle(segmentation, 0, 0)
+        image = self.imgs[annotation["image_id"]]
+        return mask.segmToRle(segmentation, image["width"], image["height"])
+
+
+class SnakeCaseIndexes(Dataset):
+    """The names that lvis gives to two of the indexes."""
+
+    @property
+    def img_ann_map(self) -> dict[Any, list[Record]]:
+        return self.imgToAnns
+
+    @img_ann_map.setter
+    def img_ann_map(self, index: dict[Any, list[Record]]) -> None:
+        self.imgToAnns = index
+
+    @property
+    def cat_img_map(self) -> dict[Any, list[Any]]:
+        return self.catToImgs
+
+    @cat_img_map.setter
+    def cat_img_map(self, index: dict[Any, list[Any]]) -> None:
+        self.catToImgs = index
+
+
+def _indexes(dataset: Record) -> dict[str, Any]:
+    annotations = dataset.get("annotations", ())
+    of_image, images_of_class = defaultdict(list), defaultdict(list)
+    for annotation in annotations:
+        of_image[annotation["image_id"]].append(annotation)
+    for annotation in annotations if "categories" in dataset else ():
+        images_of_class[annotation["category_id"]].append(annotation["image_id"])
+    sections = {"anns": "annotations", "imgs": "images", "cats": "categories"}
+    by_id = {
+        name: {record["id"]: record for record in dataset.get(section, ())}
+        for name, section in sections.items()
+    }
+    return {**by_id, "imgToAnns": of_image, "catToImgs": images_of_class}
+
+
+# These take pycocotools' own objects too, so they are no methods.
+
+
+def untouched(source: Any) -> Stored | None:
+    stored = vars(source).get("_stored")
+    return stored if DICT_NAMES.isdisjoint(vars(source)) else None
+
+
+def untouched_document(source: Any) -> Document | None:
+    stored = untouched(source)
+    return stored.document if isinstance(stored, StoredFile) else None
+
+
+def image_ids(source: Any) -> Collection[Any]:
+    document = untouched_document(source)
+    if document and document.images is not None:
+        return document.images.labels("id").values
+    ids: Collection[Any] = source.imgs.keys()
+    return ids
+
+
+def categories(source: Any) -> list[Record]:
+    """Only to be read: they may be shared with copies of `source`."""
+    document = untouched_document(source)
+    listed: list[Record] = document.categories if document else source.dataset.get("categories", [])
+    return listed
+
+
+def annotations_in(source: Any, images: Iterable[Any], classes: Iterable[Any]) -> list[Record]:
+    """By image, and never by way of their ids, which may repeat."""
+    of_image = source.imgToAnns if hasattr(source, "imgToAnns") else source.img_ann_map
+    wanted = set(classes)
+    everything = chain.from_iterable(filter(None, map(of_image.get, images)))
+    return [each for each in everything if each["category_id"] in wanted]
+
+
+def overrides(instance: Any, originals: dict[str, Any]) -> bool:
+    """Whether a subclass, or a patch on the class or the instance, replaces one of the methods."""
+    return any(
+        getattr(getattr(instance, name), "__func__", None) is not original
+        for name, original in originals.items()
+    )
+
+
+def methods(owner: type, *names: str) -> dict[str, Any]:
+    return {name: getattr(owner, name) for name in names}

@@ -1,0 +1,178 @@
+"""A model's results, and the ids, areas and boxes that loading gives them."""
+
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+
+from detscore.compat import mask
+from detscore.compat.dataset import Record, image_ids
+from detscore.compat.stored import (
+    RESULT_FIELDS,
+    Listing,
+    Stored,
+    WrongInput,
+    decoded,
+    read_bytes,
+    scanned,
+    schema_of,
+)
+from detscore.formats.coco.in_memory import FORMAT, records_in_memory
+from detscore.formats.coco.records import Records
+from detscore.formats.labels import as_key
+from detscore.kernels.ordering import rank_in_images
+from detscore.scoring.ranking import grouped
+from detscore.tables.arrays import Ints
+from detscore.tables.errors import InputError, InputWarning, counted, listed
+from detscore.tables.sources import Source
+
+
+class StoredResults(Stored):
+    """From a path, a list of dicts or an (N, 7) array, none of which is ever changed.
+
+    `image_cap` keeps the best so many of each image, as lvis does.
+    """
+
+    def __init__(self, given: Any, truth: Any, image_cap: int | None = None) -> None:
+        self.truth = truth
+        self.image_cap = image_cap
+        self.name = "results"
+        self.records: Records | None = None
+        if isinstance(given, str | os.PathLike):
+            self.name, given = os.fsdecode(given), read_bytes(given)
+            document = scanned(given, self.name, schema_of(RESULT_FIELDS, with_masks=True))
+            if document and not document.annotations.source.section:
+                self.records = document.annotations
+            else:
+                given = decoded(given, self.name)
+        elif isinstance(given, np.ndarray):
+            given = given.copy()
+            self.records = self._converted(given, with_masks=False)
+        if self.records is None:
+            if not isinstance(given, list | tuple):
+                raise WrongInput(f"{self.name} must be a list, not a {type(given).__name__}.")
+            given = list(given)
+        self.given = given
+        self._refuse_unknown_images()
+
+    def _converted(self, given: Any, with_masks: bool) -> Records:
+        schema = schema_of(RESULT_FIELDS, with_masks)
+        return records_in_memory(given, Source(self.name, FORMAT), schema)
+
+    def _refuse_unknown_images(self) -> None:
+        if self.records is not None:
+            used = set(self.records.labels("image_id").values)
+        else:
+            try:
+                used = {each["image_id"] for each in self.given}
+            except (KeyError, TypeError):
+                raise InputError(f"Each of {self.name} must be a dict with an image_id.") from None
+        if unknown := used.difference(image_ids(self.truth)):
+            raise WrongInput(
+                f"Results do not correspond to current coco set: {self.name} refers to "
+                f"{counted(len(unknown), 'image')} that the ground truth lacks "
+                f"({listed(sorted(unknown, key=str))}). Are both from the same split?"
+            )
+
+    def listing(self, with_masks: bool) -> Listing | None:
+        records = self._converted(self.given, with_masks) if self.records is None else self.records
+        # The first result decides how all are sized, so only alike ones can stay in columns.
+        for field in ("bbox", "segmentation"):
+            if not records.all_have(field) and records.has(field).any():
+                return None
+        if with_masks and len(records) and not records.all_have("segmentation"):
+            message = f"{self.name} holds no masks, so its boxes are scored as rectangular masks."
+            warnings.warn(message, InputWarning, stacklevel=2)
+            return None
+        return Listing(records, self._kept_rows(records), is_results=True)
+
+    def _kept_rows(self, records: Records) -> Ints | None:
+        """Image by image. An image above the cap is in order of score, and the others as given."""
+        if self.image_cap is None:
+            return None
+        records.require("score")
+        image, keys = records.labels("image_id")
+        rows, starts = grouped(image, len(keys))
+        scores = records.numbers("score", 0) * (np.diff(starts) > self.image_cap)[image]
+        places = np.empty(len(rows), np.int32)
+        rank_in_images(scores, image, 0, starts, rows, places)
+        return rows[places < self.image_cap]
+
+    def dataset(self) -> dict[str, Any]:
+        if isinstance(self.given, bytes):
+            results = decoded(self.given, self.name)
+        elif isinstance(self.given, np.ndarray):
+            results = results_of_array(self.given)
+        else:
+            results = list(map(dict, self.given))
+        if self.image_cap is not None:
+            rows = self._kept_rows(self._converted(results, with_masks=False))
+            assert rows is not None
+            results = [results[row] for row in rows.tolist()]
+        labels = self.truth.dataset
+        dataset = {"info": dict(labels.get("info") or {}), "images": list(labels["images"])}
+        if results and "caption" in results[0]:
+            used = {each["image_id"] for each in results}
+            dataset["images"] = [image for image in labels["images"] if image["id"] in used]
+        else:
+            dataset["categories"] = list(map(dict, labels.get("categories", ())))
+            _complete(results, self.truth)
+        for number, result in enumerate(results, 1):
+            result["id"] = number
+        return {**dataset, "annotations": results}
+
+
+def results_of_array(rows: Any) -> list[Record]:
+    return [
+        {"image_id": as_key(image), "bbox": box, "score": score, "category_id": as_key(label)}
+        for image, *box, score, label in rows.tolist()
+    ]
+
+
+def _complete(results: list[Record], truth: Any) -> None:
+    """Gives each its area, from the first of box, mask and keypoints that the first result has."""
+    first = results[0] if results else {}
+    field = next((name for name in COMPLETERS if len(first.get(name, ()))), None)
+    if field is None:
+        return
+    for row, result in enumerate(results):
+        if not len(result.get(field, ())):
+            raise InputError(f"results[{row}] has no {field}, though results[0] has.")
+    COMPLETERS[field](results, truth)
+
+
+def _complete_boxes(results: list[Record], truth: Any) -> None:
+    for result in results:
+        box = result["bbox"]
+        if "segmentation" not in result:
+            result["segmentation"] = [mask.outline(box[0], box[1], box[2], box[3])]
+        result["area"], result["iscrowd"] = box[2] * box[3], 0
+
+
+def _complete_masks(results: list[Record], truth: Any) -> None:
+    def rle(result: Record) -> Any:
+        if isinstance(result["segmentation"], dict):
+            return result["segmentation"]
+        image = truth.imgs[result["image_id"]]
+        return mask.segmToRle(result["segmentation"], image["width"], image["height"])
+
+    masks = list(map(rle, results))
+    for result, area, box in zip(results, mask.area(masks), mask.toBbox(masks), strict=True):
+        if not len(result.get("bbox", ())):
+            result["bbox"] = box
+        result["area"], result["iscrowd"] = area, 0
+
+
+def _complete_poses(results: list[Record], truth: Any) -> None:
+    for result in results:
+        xs, ys = result["keypoints"][0::3], result["keypoints"][1::3]
+        width, height = max(xs) - min(xs), max(ys) - min(ys)
+        result["area"], result["bbox"] = width * height, [min(xs), min(ys), width, height]
+
+
+COMPLETERS = {
+    "bbox": _complete_boxes,
+    "segmentation": _complete_masks,
+    "keypoints": _complete_poses,
+}
