@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 BENCH_VENV := .venv-bench
 
-.PHONY: demo test lint build bench clean
+.PHONY: demo test lint build bench fuzz clean
 
 demo: build
 	$(BIN)/detscore demo build/demo
@@ -20,6 +20,11 @@ lint: build $(VENV)/dev-installed
 # ARGS picks workloads and options, as in: make bench ARGS="coco dense --threads 1"
 bench: build $(BENCH_VENV)/installed
 	PYTHONPATH=src $(BENCH_VENV)/bin/python -m benchmarks $(ARGS)
+
+# Needs clang. ARGS picks targets and a time, as in: make fuzz ARGS="scanner --seconds 60"
+fuzz: $(VENV)/dev-installed
+	$(BIN)/python -m pip install --quiet atheris
+	$(BIN)/python -m fuzz $(ARGS)
 
 build: $(VENV)/built
 

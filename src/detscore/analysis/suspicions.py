@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from detscore.protocols.benchmarks import COCO
+from detscore.scoring.census import sampled_boxes, sampling_step
 from detscore.scoring.geometry import box_areas
 from detscore.scoring.scores import Scores
 from detscore.scoring.summary import class_mean
@@ -13,14 +14,12 @@ from detscore.tables.arrays import Bools, Floats
 from detscore.tables.checks import repeated_rows
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import counted
-from detscore.tables.tasks import with_shapes_of
 
 # Validators keep scores down to 0.001 or 0.05; deployments cut at 0.25 or more.
 HIGH_CUT = 0.2
 FEWEST_TO_SEE_A_CUT = 20
 LOW_SCORE = 0.15
 NEAR_ZERO = 0.03
-SAMPLED_PREDICTIONS = 10_000
 FEWEST_TO_SEE_CHANCE = 100
 QUICK_RULE = replace(COCO, iou_thresholds=(0.5,), size_ranges=(), recall_caps=())
 
@@ -28,7 +27,7 @@ QUICK_RULE = replace(COCO, iou_thresholds=(0.5,), size_ranges=(), recall_caps=()
 def suspicions(scores: Scores) -> list[str]:
     checks = (_unheeded_ignore, _dropped_repeats, _nothing_verified, _high_cut, _impossible_areas)
     notes = [note for check in checks for note in check(scores)]
-    if class_mean(scores.figures.ap[:, 0, 0]) < LOW_SCORE and len(scores.predictions):
+    if class_mean(scores.figures.ap[:, 0, 0]) < LOW_SCORE and scores.census.count:
         notes += low_score_causes(scores)
     return notes
 
@@ -60,10 +59,10 @@ def _nothing_verified(scores: Scores) -> Iterator[str]:
 
 
 def _high_cut(scores: Scores) -> Iterator[str]:
-    found = scores.predictions.score
-    if len(found) < FEWEST_TO_SEE_A_CUT or scores.selection.min_score is not None:
+    if scores.census.count < FEWEST_TO_SEE_A_CUT or scores.selection.min_score is not None:
         return
-    if HIGH_CUT <= (lowest := found.min()) < found.max() <= 1:
+    lowest, highest = scores.census.score_range
+    if HIGH_CUT <= lowest < highest <= 1:
         yield (
             f"No prediction scores below {lowest:.3g}, so they seem to have been cut already, "
             "which lowers AP. Save them with a threshold such as 0.001."
@@ -76,7 +75,7 @@ def _impossible_areas(scores: Scores) -> tuple[str, ...]:
     is_pose = scores.task == "keypoints"
     if not (protocol.pose_area == "stated" if is_pose else protocol.size_ranges):
         return ()
-    step = len(truth) // SAMPLED_PREDICTIONS + 1
+    step = sampling_step(len(truth))
     if not len(truth) or _area_is_impossible(truth[::step]).mean() < 0.25:
         return ()
     effect = "OKS is scaled by it, so the score is wrong" if is_pose else "AP by size is wrong"
@@ -94,11 +93,7 @@ def _area_is_impossible(truth: GroundTruth) -> Bools:
 
 def low_score_causes(scores: Scores) -> Iterator[str]:
     """Scores a sample of the boxes again under each usual mistake."""
-    step = len(scores.predictions) // SAMPLED_PREDICTIONS + 1
-    truth, predictions = (
-        with_shapes_of(scores.truth[scores.truth.image % step == 0], "bbox"),
-        with_shapes_of(scores.predictions[scores.predictions.image % step == 0], "bbox"),
-    )
+    truth, predictions = sampled_boxes(scores.truth, scores.census.step), scores.census.sample()
     as_given = _quick_score(truth, predictions)
     trials = [(_quick_score(*tables), cause) for cause, tables in _repairs(truth, predictions)]
     best, cause = max(trials, default=(0.0, ""), key=lambda trial: trial[0])
@@ -125,11 +120,10 @@ def low_score_causes(scores: Scores) -> Iterator[str]:
             "Are they normalised, and the others in pixels?"
         )
     else:
-        covered = np.count_nonzero(np.bincount(scores.predictions.image))
         yield (
             "The score is near zero: hardly any prediction meets a label. If the model is trained, "
             "they may be for other images (the wrong split), or for resized ones. They cover "
-            f"{covered:,} of {counted(len(truth.images), 'image')}."
+            f"{scores.census.images:,} of {counted(len(truth.images), 'image')}."
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from detscore.analysis.comparison import Difference, PairedScores
 from detscore.present.interval_view import with_interval
 from detscore.present.layout import Grid, Paragraph, Part, fine_share, share, signed
-from detscore.present.score_view import TASK_NAMES, headline_names, predicted_image_count
+from detscore.present.score_view import TASK_NAMES, headline_names
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import counted
 
@@ -64,7 +64,7 @@ def _model_grid(paired: PairedScores, percent: bool) -> Grid:
         [
             model,
             f"{len(scores.predictions):,}",
-            f"{predicted_image_count(scores):,}",
+            f"{scores.census.images:,}",
             *(share(scores.metrics[name], percent) for name in names[:-1]),
             with_interval(
                 scores.metrics[paired.primary], paired.intervals[model][paired.primary], percent

@@ -5,7 +5,7 @@ from math import isfinite
 from typing import Any
 
 from detscore.analysis.requirements import Verdict
-from detscore.present.score_view import image_count, predicted_image_count, threshold_key
+from detscore.present.score_view import image_count, threshold_key
 from detscore.scoring.counting import Counts
 from detscore.scoring.scores import Scores
 
@@ -26,7 +26,7 @@ def counts_json(counts: Counts) -> dict[str, float]:
 
 
 def scores_json(scores: Scores) -> dict[str, Any]:
-    point, truth, predictions = scores.operating_point, scores.truth, scores.predictions
+    point, truth, predictions = scores.operating_point, scores.truth, scores.census
     document: dict[str, Any] = strict(
         {
             "format_version": FORMAT_VERSION,
@@ -51,8 +51,8 @@ def scores_json(scores: Scores) -> dict[str, Any]:
                 "pred_format": predictions.source.format,
                 "images": image_count(scores),
                 "objects": len(truth),
-                "predictions": len(predictions),
-                "images_with_predictions": predicted_image_count(scores),
+                "predictions": predictions.count,
+                "images_with_predictions": predictions.images,
             },
             "warnings": scores.warnings,
         }

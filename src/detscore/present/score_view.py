@@ -39,20 +39,15 @@ def image_count(scores: Scores) -> int:
     return len(scores.truth.images) if chosen is None else int(chosen.sum())
 
 
-def predicted_image_count(scores: Scores) -> int:
-    return int(np.count_nonzero(np.bincount(scores.predictions.image)))
-
-
 def inputs_paragraph(scores: Scores) -> Paragraph:
-    truth, predictions = scores.truth, scores.predictions
+    truth, predictions = scores.truth, scores.census
     images = counted(image_count(scores), "image")
     return Paragraph(
         [
             f"Labels       {truth.source.name} ({truth.source.format}): "
             f"{counted(len(truth), 'object')} in {images}",
             f"Predictions  {predictions.source.name} ({predictions.source.format}): "
-            f"{counted(len(predictions), 'prediction')} on {predicted_image_count(scores):,} "
-            f"of {images}",
+            f"{counted(predictions.count, 'prediction')} on {predictions.images:,} of {images}",
         ]
     )
 
@@ -76,10 +71,11 @@ def _class_grid(scores: Scores, percent: bool) -> Grid:
         shares = (counts.precision, counts.recall, *figures)
         return [label, *(f"{n:,}" for n in whole), *(share(value, percent) for value in shares)]
 
-    predicted = np.bincount(scores.predictions.label, minlength=len(scores.per_class))
     rows = [
         row(label, each, [each.metrics[name[1:]] for name in names])
-        for (label, each), count in zip(scores.per_class.items(), predicted, strict=True)
+        for (label, each), count in zip(
+            scores.per_class.items(), scores.census.by_class, strict=True
+        )
         if each.objects or count
     ]
     totals = [row("all", scores.operating_point, [scores.metrics[name] for name in names])]
@@ -135,7 +131,7 @@ def _size_metrics(scores: Scores) -> dict[str, tuple[str, str]]:
 
 
 def _size_grids(scores: Scores, percent: bool) -> Iterator[Grid]:
-    objects = scores.outcomes.totals.sum(axis=0)[1:]
+    objects = scores.totals.sum(axis=0)[1:]
     rows = [
         [size, f"{count:,}", *(share(scores.metrics[name], percent) for name in names)]
         for (size, names), count in zip(_size_metrics(scores).items(), objects, strict=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from detscore.scoring.matching import Outcomes
 from detscore.scoring.scene import Scene
-from detscore.tables.arrays import Longs
+from detscore.tables.arrays import Floats, Longs
 
 
 class Rates(NamedTuple):
@@ -57,10 +57,14 @@ def best_f1_score(scene: Scene, outcomes: Outcomes, lane: int) -> float:
     if not len(hits):
         return float(scores.min()) if len(scores) else nan
     false = np.sort(scores[outcomes.false_positives(lane)])
+    return peak_f1(hits, len(false) - np.searchsorted(false, hits), outcomes.totals[:, 0].sum())
+
+
+def peak_f1(hits: Floats, fp: Longs, objects: int) -> float:
+    """From the hits' scores, falling, and the number of false positives that reach each."""
     # Only the last of tied hits is a real cut, and it has the best F1 among them anyway.
     tp = np.arange(1, len(hits) + 1)
-    fp = len(false) - np.searchsorted(false, hits)
-    return float(hits[(tp / (tp + fp + outcomes.totals[:, 0].sum())).argmax()])
+    return float(hits[(tp / (tp + fp + objects)).argmax()])
 
 
 def class_counts(scene: Scene, outcomes: Outcomes, lanes: range, conf: float) -> Longs:

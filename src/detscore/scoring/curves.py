@@ -37,9 +37,17 @@ class Figures(NamedTuple):
 
 def rank_classes(scene: Scene, outcomes: Outcomes, workers: Workers) -> Grouping:
     """For each class, the positions that count in any lane, by score, image and input order."""
-    predictions, class_count = scene.predictions, len(scene.truth.classes)
-    packer = RankKeys(predictions.score, predictions.label, class_count, scene.ranked.rows)
-    words = outcomes.predictions
+    found, class_count = scene.predictions, len(scene.truth.classes)
+    return rank_rows(
+        found.score, found.label, class_count, scene.ranked.rows, outcomes.predictions, workers
+    )
+
+
+def rank_rows(
+    score: Floats, label: Ints, class_count: int, rows: Ints, words: Words, workers: Workers
+) -> Grouping:
+    """`rank_classes` on plain arrays: position `i` has the row `rows[i]` and `words[:, i]`."""
+    packer = RankKeys(score, label, class_count, rows)
     counting = words[0] if len(words) == 1 else np.bitwise_or.reduce(words)
     keys, filled = np.empty(len(counting), np.uint64), 0
 

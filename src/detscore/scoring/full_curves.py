@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from detscore.kernels.curves import Tally
+from detscore.protocols.protocol import Protocol
 from detscore.protocols.thresholds import find_threshold
-from detscore.scoring.curves import INTERPOLATIONS, curves, rank_classes
+from detscore.scoring.curves import INTERPOLATIONS, Figures, curves, rank_classes
 from detscore.scoring.lanes import LANES_PER_WORD, Lanes, View
 from detscore.scoring.matching import Outcomes, match_scene
 from detscore.scoring.ranking import Grouping
 from detscore.scoring.scene import Scene
 from detscore.scoring.summary import smaller_caps, summary_views
 from detscore.tables.arrays import Floats
+from detscore.tables.catalogs import Classes
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.workers import Workers
 
@@ -41,24 +43,35 @@ class Curves:
     caps: tuple[int | None, ...]
 
 
+def curve_views(protocol: Protocol) -> list[View]:
+    """Every size under every cap. The summary's views are among them."""
+    sizes = summary_views(protocol)[: 1 + len(protocol.size_ranges)]
+    caps = [*smaller_caps(protocol), sizes[0].cap]
+    return [View(size.smallest, size.largest, cap) for size in sizes for cap in caps]
+
+
 def full_curves(scene: Scene, workers: Workers) -> Curves:
     protocol = scene.protocol
-    sizes = summary_views(protocol)[: 1 + len(protocol.size_ranges)]
-    caps = [*smaller_caps(protocol), scene.cap]
-    views = [View(size.smallest, size.largest, cap) for size in sizes for cap in caps]
-    outcomes = match_scene(scene, Lanes(protocol.iou_thresholds, views, protocol), workers)
+    lanes = Lanes(protocol.iou_thresholds, curve_views(protocol), protocol)
+    outcomes = match_scene(scene, lanes, workers)
     figures = curves(
         scene, outcomes, rank_classes(scene, outcomes, workers), workers, with_samples=True
     )
+    return as_curves(figures, protocol, scene.truth.classes)
+
+
+def as_curves(figures: Figures, protocol: Protocol, classes: Classes) -> Curves:
+    """From figures with samples, in the `curve_views`."""
     assert figures.samples is not None
     grid = INTERPOLATIONS[protocol.interpolation][1]
-    shape = len(scene.truth.classes), len(sizes), len(caps), len(protocol.iou_thresholds)
+    sizes, caps = 1 + len(protocol.size_ranges), 1 + len(smaller_caps(protocol))
+    shape = len(classes), sizes, caps, len(protocol.iou_thresholds)
     return Curves(
         precision=figures.samples.reshape(*shape, len(grid)).transpose(3, 4, 0, 1, 2),
         recall=figures.recall.reshape(shape).transpose(3, 0, 1, 2),
         iou_thresholds=protocol.iou_thresholds,
         recall_grid=grid.copy(),
-        classes=tuple(scene.truth.classes.names),
+        classes=tuple(classes.names),
         sizes=("all", *(size.name for size in protocol.size_ranges)),
         caps=(*smaller_caps(protocol), protocol.max_dets),
     )

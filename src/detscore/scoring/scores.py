@@ -12,6 +12,7 @@ from detscore.protocols.protocol import Protocol
 from detscore.protocols.thresholds import find_threshold, span_name
 from detscore.scoring import summary
 from detscore.scoring.cap import settled_cap
+from detscore.scoring.census import Census
 from detscore.scoring.class_rates import class_rates
 from detscore.scoring.counting import Counts, OperatingPoint, Rates, best_f1_score, class_counts
 from detscore.scoring.curves import curves, rank_classes
@@ -20,7 +21,7 @@ from detscore.scoring.matching import match_scene
 from detscore.scoring.scene import Scene
 from detscore.scoring.selection import Selection, selected
 from detscore.scoring.summary import class_mean
-from detscore.tables.arrays import Floats, Longs
+from detscore.tables.arrays import Bools, Floats, Longs
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.tasks import Task, with_shapes_of
 from detscore.workers import Workers
@@ -77,6 +78,9 @@ class Scores:
         scene = self.scene = Scene(self.truth, self.predictions, task, protocol, workers)
         lanes = Lanes(protocol.iou_thresholds, summary.summary_views(protocol), protocol)
         self.outcomes = match_scene(scene, lanes, workers)
+        self.totals = self.outcomes.totals
+        """How many objects had to be found, by class and view."""
+        self.census = Census(self.predictions)
         self.ranked = rank_classes(scene, self.outcomes, workers)
         self.figures = curves(scene, self.outcomes, self.ranked, workers)
 
@@ -100,7 +104,7 @@ class Scores:
     @property
     def objects(self) -> Longs:
         """For each class, the number of objects that had to be found."""
-        return self.outcomes.totals[:, 0]
+        return self.totals[:, 0]
 
     @cached_property
     def weighted(self) -> dict[str, float]:
@@ -230,6 +234,12 @@ class Scores:
         lanes = range(len(self.protocol.iou_thresholds))
         return class_counts(self.scene, self.outcomes, lanes, self._operating_rates[0])
 
+    def _group_ap(self, name: str, images: Bools) -> Floats:
+        """By class and threshold, on these images alone."""
+        weights = images.astype(np.int64)
+        part = curves(self.scene, self.outcomes, self.ranked, self.workers, image_weights=weights)
+        return part.ap[:, 0]
+
     def _summary(self) -> dict[str, float]:
         figures, protocol = self.figures, self.protocol
         precisions = [
@@ -240,10 +250,6 @@ class Scores:
         for name, members in summary.class_groups(self.truth, protocol):
             metrics[f"m{name}"] = class_mean(precisions[0].values[members])
         for name, members in summary.image_groups(self.truth, protocol):
-            weights = members.astype(np.int64)
-            part = curves(
-                self.scene, self.outcomes, self.ranked, self.workers, image_weights=weights
-            )
-            metrics[f"m{name}"] = class_mean(part.ap[:, 0].mean(axis=1))
+            metrics[f"m{name}"] = class_mean(self._group_ap(name, members).mean(axis=1))
         recalls = summary.recall_figures(figures, protocol)
         return metrics | {f"m{name}": class_mean(values) for name, values in recalls}

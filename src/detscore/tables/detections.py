@@ -82,7 +82,11 @@ class Table:
         if not odd.any():
             return ()
         first = self.describe(int(odd.argmax()))
-        return (f"{counted(int(odd.sum()), noun)} {remark} First: {first}.",)
+        return (f"{counted(self.count_of(odd), noun)} {remark} First: {first}.",)
+
+    def count_of(self, rows: Bools) -> int:
+        """How many of the input's rows these stand for."""
+        return int(rows.sum())
 
 
 class ImageClasses(NamedTuple):
