@@ -63,5 +63,7 @@ def _figures(scores: Scores, requirement: Requirement) -> dict[str, float]:
     if name is not None and name not in scores.per_class:
         raise InputError(f"--require: there is no class {quoted(name)}.")
     metrics = scores.metrics if name is None else scores.per_class[name].metrics
+    if name is None and scores.protocol.fitness:
+        metrics = {**metrics, "fitness": scores.fitness}
     counts = scores.operating_point if name is None else scores.per_class[name]
     return {**metrics, "precision": counts.precision, "recall": counts.recall, "f1": counts.f1}

@@ -27,8 +27,11 @@ class YoloConfig(NamedTuple):
 
     @property
     def class_facts(self) -> dict[str, Any]:
-        sigmas = self.keys.get("kpt_oks_sigmas")
-        return {"kpt_oks_sigmas": sigmas} if sigmas else {}
+        facts = {
+            "kpt_oks_sigmas": self.keys.get("kpt_oks_sigmas"),
+            "kpt_shape": list(self.skeleton or ()),
+        }
+        return {name: value for name, value in facts.items() if value}
 
 
 def read_config(path: Path) -> YoloConfig:
