@@ -1,9 +1,23 @@
 """Names for the models of a comparison."""
 
+import os
 from collections.abc import Sequence
 from pathlib import PurePath
 
 from detscore.tables.errors import InputError, quoted
+
+
+def named_paths(arguments: Sequence[str]) -> dict[str, str]:
+    """Each PATH or NAME=PATH of a command line, by name."""
+    stated, paths = zip(*map(_name_and_path, arguments), strict=True)
+    return dict(zip(model_names(paths, stated), paths, strict=True))
+
+
+def _name_and_path(text: str) -> tuple[str | None, str]:
+    """A path may hold an equals sign of its own, as runs/lr=0.1/val.json does."""
+    name, _, path = text.partition("=")
+    is_named = name and path and (os.path.lexists(path) or "/" not in name)
+    return (name, path) if is_named and not os.path.lexists(text) else (None, text)
 
 
 def model_names(paths: Sequence[str], given: Sequence[str | None]) -> list[str]:

@@ -1,6 +1,5 @@
 """`detscore compare`."""
 
-import os
 import sys
 from typing import Any
 
@@ -10,7 +9,7 @@ from detscore.analysis.bootstrap import Resampling
 from detscore.analysis.comparison import checked_margin
 from detscore.api.comparison import Comparison
 from detscore.api.evaluation import read_inputs, score_tables
-from detscore.api.model_names import model_names
+from detscore.api.model_names import named_paths
 from detscore.api.options import Options, check_options
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
@@ -70,8 +69,7 @@ def command(
         raise InputError("compare needs GT and at least two PRED: the baseline, then the others.")
     if table and as_json:
         raise InputError("--table and --json both say what to print. Give one of them.")
-    stated, paths = zip(*map(_name_and_path, preds), strict=True)
-    models = dict(zip(model_names(paths, stated), paths, strict=True))
+    models = named_paths(preds)
     resampling = Resampling(resamples, seed).checked()
     with progress_bar(quiet) as progress:
         comparison, *also = _compared(gt, models, library_options(given), resampling, progress)
@@ -105,13 +103,6 @@ def _margin(text: str) -> float:
     except ValueError:
         margin = text
     return checked_margin(margin)
-
-
-def _name_and_path(text: str) -> tuple[str | None, str]:
-    """A path may hold an equals sign of its own, as runs/lr=0.1/val.json does."""
-    name, _, path = text.partition("=")
-    is_named = name and path and (os.path.lexists(path) or "/" not in name)
-    return (name, path) if is_named and not os.path.lexists(text) else (None, text)
 
 
 def _compared(
