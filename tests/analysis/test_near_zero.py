@@ -1,11 +1,9 @@
 """The diagnosis of a low score where objects are dense, or image sizes unknown."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from detscore import evaluate
-from support.oriented import tables_of
+from support.oriented import normalised, tables_of
 from support.scenes import box, truth_of
 
 
@@ -33,8 +31,6 @@ def test_normalised_predictions_are_seen_without_image_sizes():
 
 
 def test_normalised_tables_are_not_blamed_for_being_so():
-    truth, found = (
-        replace(table, normalised=True, boxes_xywh=table.boxes_xywh / 200)
-        for table in tables_of(truth_of(dense(0), range(40)), dense(1))
-    )
-    assert "wrong split" in evaluate(truth, found).warnings[0]
+    result = evaluate(*normalised(tables_of(truth_of(dense(0), range(40)), dense(1))))
+    assert result.truth.normalised
+    assert "wrong split" in result.warnings[0]

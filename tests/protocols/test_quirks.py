@@ -7,7 +7,7 @@ import pytest
 
 from detscore import PROTOCOLS, InputError, evaluate
 from detscore.tables.detections import ImageClasses
-from support.oriented import corners_of, oriented_scene, quad, tables_of
+from support.oriented import corners_of, normalised, oriented_scene, quad, tables_of
 from support.scenes import box, random_scene, truth_of
 
 SQUARE, HALF, FAR = [0, 0, 10, 10], [0, 0, 10, 5], [100, 100, 10, 10]
@@ -189,6 +189,14 @@ def test_ultralytics_oks_takes_its_scale_from_the_box_and_one_over_k_as_sigmas()
     assert overlap == pytest.approx(np.exp(-9 / (0.5**2 * 53 * 2)))
 
 
+def test_ultralytics_does_not_take_17_unflagged_points_for_cocos():
+    truth = truth_of([label(SQUARE, keypoints=[5, 5, 2] * 17)])
+    truth["categories"][0]["kpt_shape"] = [17, 2]
+    found = [box(1, 1, SQUARE, score=1, keypoints=[6, 5, 1] * 17)]
+    overlap = evaluate(truth, found, protocol="ultralytics").matches.overlap
+    assert overlap == pytest.approx(np.exp(-1 / ((2 / 17) ** 2 * 53 * 2)))
+
+
 @pytest.mark.parametrize(
     ("protocol", "weight"),
     [("yolov5", 0.1), ("ultralytics@8.3.100", 0.1), ("ultralytics@8.3.200", 0), ("ultralytics", 0)],
@@ -226,19 +234,6 @@ def test_a_name_that_fits_no_one_rule_is_refused(name):
         scored(name, [], [])
 
 
-def normalised(tables):
-    scale = np.array([1 / 256, 1 / 512])
-    return [
-        replace(
-            table,
-            normalised=True,
-            boxes_xywh=table.boxes_xywh * np.tile(scale, 2),
-            corners=None if table.corners is None else table.corners * scale,
-        )
-        for table in tables
-    ]
-
-
 @pytest.mark.parametrize(
     ("task", "protocol"),
     [("bbox", "coco"), ("bbox", "ultralytics"), ("bbox", "openimages"), ("obb", "dota")],
@@ -261,7 +256,9 @@ def test_normalised_coordinates_leave_figures_by_size_undefined():
     [("bbox", "voc"), ("segm", "coco"), ("keypoints", "coco"), ("obb", "ultralytics")],
 )
 def test_normalised_coordinates_are_refused_where_pixels_matter(task, protocol):
-    tables = tables_of(*(oriented_scene(0) if task == "obb" else random_scene(0, task)))
+    truth, _ = oriented_scene(0) if task == "obb" else random_scene(0, task)
+    # No predictions, since predicted run lengths would tell the sizes.
+    tables = tables_of(truth, [], task)
     with pytest.raises(InputError, match="--image-sizes"):
         evaluate(*normalised(tables), task=task, protocol=protocol)
 

@@ -43,3 +43,19 @@ def tables_of(truth, found, task=None):
         replace(table, corners=np.array([each["corners"] for each in records]).reshape(-1, 4, 2))
         for table, records in zip(tables, (truth["annotations"], found), strict=True)
     )
+
+
+def normalised(tables):
+    """As shares of images whose sizes are unknown."""
+    images = replace(tables[0].images, sizes=tables[0].images.sizes * np.nan)
+    scale = np.array([1 / 256, 1 / 512])
+    return [
+        replace(
+            table,
+            images=images,
+            normalised=True,
+            boxes_xywh=table.boxes_xywh * np.tile(scale, 2),
+            corners=None if table.corners is None else table.corners * scale,
+        )
+        for table in tables
+    ]

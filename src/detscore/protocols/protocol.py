@@ -62,7 +62,7 @@ class Protocol:
     sigmas: tuple[float, ...] | None = None
     """For keypoints. None takes each category's own, or those of the skeleton that it has."""
     unknown_skeletons: Literal["refuse", "uniform"] = "refuse"
-    """Without sigmas, "uniform" takes COCO's for any 17 points, and else 1/K for each of K."""
+    """Without sigmas, "uniform" takes COCO's for 17 flagged points, and else 1/K for each of K."""
     pose_area: Literal["stated", "box"] = "stated"
     """The scale of a pose: its label's `area` where there is one, or always 0.53 of its box."""
     blank_poses: Literal["absorb-one", "miss"] = "absorb-one"

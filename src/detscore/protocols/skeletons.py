@@ -35,7 +35,7 @@ def class_sigmas(
     own = (classes.attribute(field)[label] for field in SIGMA_FIELDS)
     stated = given or next((sigmas for sigmas in own if sigmas is not None), None)
     if stated is None and uniform:
-        is_coco = points == len(COCO_SKELETON)
+        is_coco = points == len(COCO_SKELETON) and classes.attribute("kpt_shape")[label] != [17, 2]
         return np.array([*COCO_SKELETON.values()]) / 10 if is_coco else np.full(points, 1 / points)
     if stated is None:
         known = _known_sigmas(classes.attribute("keypoints")[label], points)

@@ -53,7 +53,8 @@ def _facts(truth: GroundTruth, task: Task, protocol: Protocol) -> list[object]:
     """What the labels say of images and classes, where the protocol reads it."""
     class_fields = {group.attribute for group in protocol.class_groups}
     if task == "keypoints":
-        class_fields.update(("keypoints", *SIGMA_FIELDS))
+        skeleton = "kpt_shape" if protocol.unknown_skeletons == "uniform" else "keypoints"
+        class_fields.update((skeleton, *SIGMA_FIELDS))
     facts: list[tuple[object, object]] = []
     for name in class_fields:
         facts += zip(truth.classes.names, truth.classes.attribute(name), strict=True)
