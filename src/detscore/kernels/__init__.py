@@ -7,11 +7,13 @@ arguments and allocate the outputs: a kernel trusts its indices.
 import os
 from importlib.machinery import EXTENSION_SUFFIXES
 
+CHECKOUT_FILES = ("setup.py", "src/detscore")
+
 
 def _refuse_stale_build() -> None:
     """In a checkout, a binary older than its source would silently run the old code."""
     folder = os.path.dirname(__file__)  # noqa: PTH120 (pathlib is slow to import)
-    if not os.access(f"{folder}/../../../setup.py", os.F_OK):
+    if not all(os.access(f"{folder}/../../../{name}", os.F_OK) for name in CHECKOUT_FILES):
         return
     changed = {entry.name: entry.stat().st_mtime for entry in os.scandir(folder)}
     for name, edited in changed.items():
