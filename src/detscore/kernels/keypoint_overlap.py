@@ -36,13 +36,14 @@ def measure_poses(
             lower: float = -INFINITY
             count: Size = 0
             zero_if_finite: float = 0
-            for point in range((stops[row] - starts[row]) // 3):
-                x: float = triples[starts[row] + 3 * point]
-                y: float = triples[starts[row] + 3 * point + 1]
-                flag: float = triples[starts[row] + 3 * point + 2]
+            start: Size = starts[row]
+            for point in range((stops[row] - start) // 3):
+                x: float = triples[start + 3 * point]
+                y: float = triples[start + 3 * point + 1]
+                flag: float = triples[start + 3 * point + 2]
                 zero_if_finite += 0 * x + 0 * y + 0 * flag
                 count += flag > 0
-                if flag > 0 or not flagged_only:
+                if not flagged_only or flag > 0:
                     left, right = min(left, x), max(right, x)
                     upper, lower = min(upper, y), max(lower, y)
             if left > right:

@@ -40,17 +40,12 @@ class PoseGeometry(Geometry):
         x, y, width, height = truth.boxes_xywh.T
         self.surroundings = np.column_stack([x - width, y - height, x + width * 2, y + height * 2])
 
-        uniform = protocol.unknown_skeletons == "uniform"
         variances = [
-            (2 * class_sigmas(truth.classes, label, count // 3, protocol.sigmas, uniform=uniform))
-            ** 2
-            if count
-            else np.empty(0)
+            _variances(truth, label, count // 3, protocol)
             for label, count in enumerate(numbers.tolist())
         ]
-        self.variances = Ragged.from_lengths(np.concatenate([[], *variances]), numbers // 3)[
-            truth.label
-        ]
+        by_class = Ragged.from_lengths(np.concatenate([[], *variances]), numbers // 3)
+        self.variances = by_class[truth.label]
         self.widest: Floats = np.array([each.max(initial=0) for each in variances])[truth.label]
         self.scales = self.object_areas + EPSILON
         self._hulls: dict[float, Floats] = {}
@@ -90,13 +85,20 @@ def blank_poses(truth: GroundTruth) -> Bools:
     return blank
 
 
+def _variances(truth: GroundTruth, label: int, points: int, protocol: Protocol) -> Floats:
+    if not points:
+        return np.empty(0)
+    uniform = protocol.unknown_skeletons == "uniform"
+    return (2 * class_sigmas(truth.classes, label, points, protocol.sigmas, uniform=uniform)) ** 2
+
+
 def _skeleton_sizes(truth: GroundTruth) -> Longs:
     """How many numbers a pose of each class has; 0 for a class without labelled poses."""
     assert truth.keypoints is not None
     lengths = truth.keypoints.lengths
     sizes = np.zeros(len(truth.classes), np.int64)
     names = truth.classes.attribute("keypoints")
-    for label in np.unique(truth.label[lengths > 0]).tolist():
+    for label in np.flatnonzero(np.bincount(truth.label[lengths > 0])).tolist():
         counts = np.bincount(lengths[(truth.label == label) & (lengths > 0)])
         named = 3 * len(names[label]) if isinstance(names[label], list | tuple) else 0
         # Tools often copy COCO's names into files of another skeleton, so the labels decide.

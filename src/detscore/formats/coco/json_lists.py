@@ -170,5 +170,5 @@ def _copy_columns(
     if schema.keep_others and rows:
         ends = np.asarray(scanner.others_stops)[:rows]
         text = np.array(scanner.others[: ends[-1]])
-        columns[OTHERS] = Ragged(text, np.append(0, ends[:-1]), ends)
+        columns[OTHERS] = Ragged(text, np.concatenate([[0], ends[:-1]]), ends)
     return columns
