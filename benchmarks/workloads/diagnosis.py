@@ -15,7 +15,7 @@ DEFAULT_WORKLOADS = {
         interface="error_types",
         tools=("detscore", "hotcoco"),
         figures=("mAP50", "cls", "loc", "both", "dupe", "bkg", "miss"),
-        tolerance=1e-6,  # A prediction that changes class may tie with another's score.
+        tolerance=1e-6,  # The gain of cls differs in the seventh place.
     ),
     # vernier's gains are of mAP50-95, so only the figure that they start from can be compared.
     "error-types-vernier": Workload(

@@ -42,7 +42,8 @@ def assert_consistent(result):
             own = result.metrics[f"{result.primary}_{size.name}"]
             assert part.metrics[result.primary] == pytest.approx(own, nan_ok=True)
     for name in ("aspect_ratio", "position", "crowding"):
-        assert sum(part.objects for part in diagnosis.slices[name].values()) == result.objects.sum()
+        if slices := diagnosis.slices[name]:
+            assert sum(part.objects for part in slices.values()) == result.objects.sum()
     json.dumps(diagnosis.to_json(), allow_nan=False)
     assert result.primary in str(diagnosis)
     return diagnosis
@@ -53,6 +54,24 @@ def assert_consistent(result):
 def test_random_scenes(task, protocol, seed):
     scene = random_scene(seed, task, images=20)
     assert_consistent(evaluate(*scene, task=task, protocol=protocol))
+
+
+@pytest.mark.parametrize("protocol", ["coco", "dota", "ultralytics"])
+def test_oriented_boxes(shared, protocol):
+    folder = shared / "data" / "dota-val4"
+    assert_consistent(evaluate(folder / "labelTxt", folder / "pred_dlpnet", protocol=protocol))
+
+
+def test_normalised_boxes_are_sliced_where_pixels_are_not_needed(tmp_path):
+    for folder, text in (("labels", "0 .5 .5 .2 .2\n0 .1 .1 .2 .2"), ("found", "0 .5 .5 .2 .2 .9")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.txt").write_text(text)
+    slices = assert_consistent(evaluate(tmp_path / "labels", tmp_path / "found")).slices
+    assert slices["size"] == slices["aspect_ratio"] == {}
+    assert {name: part.tp for name, part in slices["position"].items()} == {
+        "centre": 1,
+        "border": 0,
+    }
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_attributes_from_a_csv_file(tmp_path, text):
     [
         ("1,fog\n", "needs a header"),
         ("image,weather\nx,fog\n", "names no image"),
-        ("image,weather\n", "names no image"),
+        ("image,weather\n", "no rows"),
         ("image,weather\n1,fog\n1,sun\n", "meta.csv:3 gives '1' other values"),
         ("image,weather\n1,fog,thick\n", "meta.csv:2 has more cells"),
         ("image,a,a\n1,x,y\n", "each attribute once"),

@@ -11,7 +11,7 @@ from detscore.kernels.subsets import count_labels
 from detscore.scoring.matching import Outcomes, match
 from detscore.scoring.pairing import pair
 from detscore.scoring.scene import Scene
-from detscore.tables.arrays import Bools, Ints, Longs
+from detscore.tables.arrays import Bools, Floats, Ints, Longs
 
 
 class Cell(NamedTuple):
@@ -34,7 +34,7 @@ class Confusion:
         self.conf, self.iou = conf, ledger.iou
         self.classes = tuple(ledger.truth.classes.names)
         self.unmatched, self.missed = ledger.false_from(conf), ledger.missed_from(conf)
-        confused, taken = match_leftovers(ledger, self.unmatched, self.missed)
+        confused, taken, _ = match_leftovers(ledger, self.unmatched, self.missed)
         self.unmatched[confused], self.missed[taken] = False, False
         kept = ledger.hit_scores >= conf
         self.objects: Ints = np.concatenate([ledger.hit_objects[kept], taken])
@@ -113,8 +113,8 @@ class Confusion:
         return np.concatenate(parts, axis=1)
 
 
-def match_leftovers(ledger: Ledger, false: Bools, missed: Bools) -> tuple[Ints, Ints]:
-    """The rows of false positives that lie on a missed object of another class, and its row."""
+def match_leftovers(ledger: Ledger, false: Bools, missed: Bools) -> tuple[Ints, Ints, Floats]:
+    """False positives that lie on a missed object of another class: both rows, and the overlap."""
     workers, on_object = ledger.scores.workers, np.zeros(len(false), bool)
 
     def screen_piece(scene: Scene, images: range) -> None:
@@ -130,7 +130,7 @@ def match_leftovers(ledger: Ledger, false: Bools, missed: Bools) -> tuple[Ints, 
         pairs.overlaps[scene.predictions.label[rows] == scene.truth.label[objects]] = -1
         match(scene, images, pairs, outcomes)
 
-    found, taken = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    parts: list[tuple[Ints, Ints, Floats]] = [(ledger.hits[:0], ledger.hits[:0], np.empty(0))]
     for whole in ledger.comparable_scenes(false, missed):
         # Few false positives lie on any missed object, and matching the others would be most of it.
         workers.map("Pairing", partial(screen_piece, whole), whole.pieces)
@@ -139,6 +139,7 @@ def match_leftovers(ledger: Ledger, false: Bools, missed: Bools) -> tuple[Ints, 
         outcomes = Outcomes(scene, ledger.lanes, with_partners=True)
         workers.map("Matching", partial(match_piece, scene, outcomes), scene.pieces)
         matched = np.flatnonzero(outcomes.true_positives(0))
-        found.append(scene.ranked.rows[matched])
-        taken.append(outcomes.partners[0, matched])
-    return np.concatenate(found), np.concatenate(taken)
+        partners, overlaps = outcomes.partners[0, matched], outcomes.overlaps[0, matched]
+        parts.append((scene.ranked.rows[matched], partners, overlaps))
+    found, taken, overlaps = map(np.concatenate, zip(*parts, strict=True))
+    return found, taken, overlaps

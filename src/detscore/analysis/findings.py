@@ -15,7 +15,7 @@ from detscore.scoring.counting import Counts
 from detscore.scoring.summary import class_mean
 from detscore.tables.errors import counted, listed, quoted
 
-TIGHT_SHARE = 0.75  # Of the AP at the lowest threshold, for the mean over all thresholds.
+TIGHT_SHARE = 0.72  # Of the AP at the lowest threshold, for the mean over all thresholds.
 SMALL_AREA = 32**2
 FEW_OBJECTS = 10
 RARE_SHARE, VERY_RARE_SHARE = 1 / 10, 1 / 50  # Of the commonest class's objects.

@@ -108,7 +108,7 @@ def _doubts(ledger: Ledger) -> Iterator[_Doubts]:
     """In the order of `KINDS`. Each weighs a prediction's score, less what speaks for the label."""
     conf, score = ledger.confident_score, ledger.predictions.score
     false, missed = ledger.false_from(conf), ledger.missed_from(conf)
-    confused, mislabelled = match_leftovers(ledger, false, missed)
+    confused, mislabelled, cross_fits = match_leftovers(ledger, false, missed)
     false[confused] = False
     # Crowds and difficult objects count here, since they are labelled.
     code, target, overlap, _ = blamed(ledger, false, np.ones(len(ledger.truth), bool))
@@ -119,20 +119,26 @@ def _doubts(ledger: Ledger) -> Iterator[_Doubts]:
     alone = alone[(ledger.predictions.boxes_xywh[alone, 2:] > 0).all(axis=1)]
     seen_before = _overlapping(ledger.predictions[alone], SAME_THING_OVERLAP, ledger.scores.workers)
     alone = np.delete(alone, seen_before[0])
-    yield _Doubts(np.full(len(alone), -1), alone, score[alone] * (1 - overlap[alone]))
-
-    backing = np.zeros(len(ledger.truth))
-    backing[ledger.hit_objects] = ledger.hit_scores
-    yield _Doubts(mislabelled, confused, score[confused] - backing[mislabelled])
+    # Other classes say nothing against it: a vest lies on a person.
+    own_overlap = overlap[alone] * (code[alone] == LOC)
+    yield _Doubts(np.full(len(alone), -1), alone, score[alone] * (1 - own_overlap))
 
     confident = ledger.hit_scores >= conf
     hits, fits = ledger.hits[confident], ledger.hit_overlaps[confident]
-    usual_gap = 1 - np.median(fits) if len(hits) else 1
+    usual_fit = np.median(fits) if len(hits) else 1
+    backing = np.zeros(len(ledger.truth))
+    backing[ledger.hit_objects] = ledger.hit_scores
+    # A geometric mean, since even a faint hit on the label shows that the classes look alike.
+    rival = np.sqrt(np.maximum(backing[mislabelled], 0) * np.abs(score[confused]))
+    # A label of the wrong class fits as well as any other. The model's own mistakes fit worse.
+    likeness = np.minimum(1 + cross_fits - usual_fit, 1)
+    yield _Doubts(mislabelled, confused, (score[confused] - rival) * likeness)
+
     astray = np.flatnonzero(near)
     astray = astray[missed[target[astray]]]
     rows, fits = np.concatenate([hits, astray]), np.concatenate([fits, overlap[astray]])
     objects = np.concatenate([ledger.hit_objects[confident], target[astray]])
-    loose = fits < min(LOOSE_OVERLAP, 1 - LOOSE_GAPS * usual_gap)
+    loose = fits < min(LOOSE_OVERLAP, 1 - LOOSE_GAPS * (1 - usual_fit))
     yield _Doubts(objects[loose], rows[loose], (score[rows] * (1 - fits))[loose])
 
     yield _repeats(ledger, ledger.required & ~missed)

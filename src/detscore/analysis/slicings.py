@@ -39,9 +39,8 @@ def by_aspect_ratio(scores: Scores) -> Slicing:
 def by_position(scores: Scores) -> Slicing:
     """Touching the border; else with its centre in the middle half of both axes, or not."""
     truth = scores.truth
-    extent = (truth.boxes_xywh[:, :2] + truth.boxes_xywh[:, 2:]).max(axis=0, initial=1)
-    known = (truth.images.sizes > 0) & (not truth.normalised)
-    sizes = np.where(known, truth.images.sizes, extent)
+    sizes = np.ones_like(truth.images.sizes) if truth.normalised else truth.images.sizes
+    known = sizes.min(axis=1) > 0
 
     def codes(table: Table) -> Floats:
         outer = border = np.zeros(len(table), bool)
@@ -50,9 +49,10 @@ def by_position(scores: Scores) -> Slicing:
             off_centre = np.abs(table.boxes_xywh[:, axis] + (length - side) / 2)
             outer = outer | (off_centre > side / 4)
             border = border | (off_centre + length / 2 > side * (0.5 - BORDER_SHARE))
-        return np.where(border, 2.0, outer)
+        return np.where(known[table.image], np.where(border, 2.0, outer), 3)
 
-    return _coded(("centre", "outer", "border"), codes(truth), codes(scores.predictions))
+    names = ("centre", "outer", "border", NO_VALUE) if known.any() else ()
+    return _coded(names, codes(truth), codes(scores.predictions))
 
 
 def by_crowding(scores: Scores) -> Slicing:
@@ -100,7 +100,7 @@ def _groups(values: Sequence[Any]) -> tuple[list[str], Floats]:
         codes[np.isnan(column)] = len(names)
         return names + [NO_VALUE] * (NO_VALUE in counts), codes
     common = [text for text, _ in counts.most_common(MOST_SLICES) if text != NO_VALUE]
-    names = sorted(common, key=float if numeric else str) + [NO_VALUE] * (NO_VALUE in counts)
+    names = sorted(common, key=_number if numeric else str) + [NO_VALUE] * (NO_VALUE in counts)
     index = {name: code for code, name in enumerate(names)}
     codes = np.array([index.get(text, len(names)) for text in texts], np.float64)
     return names + [OTHER_VALUES] * (len(counts) > len(names)), codes
@@ -108,7 +108,7 @@ def _groups(values: Sequence[Any]) -> tuple[list[str], Floats]:
 
 def _number(text: str) -> float:
     try:
-        return float(text)
+        return float(text.replace(",", "."))
     except ValueError:
         return np.nan
 

@@ -1,13 +1,12 @@
 """Reads a CSV file that gives images, or labelled objects, attributes to slice by."""
 
-import csv
-import io
 import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from detscore.formats.files import FilePath, read_text
+from detscore.formats.csv_files import csv_rows
+from detscore.formats.files import FilePath
 from detscore.formats.joining import find_files
 from detscore.formats.keys import find_keys
 from detscore.tables.arrays import Ints
@@ -17,7 +16,6 @@ from detscore.tables.errors import InputError, listed, quoted
 
 OBJECT_COLUMN = "annotationid"
 KEY_COLUMNS = (OBJECT_COLUMN, "filename", "imageid", "image", "imagename", "file", "path", "id")
-SEPARATORS = ",;\t|"
 
 
 class AttributeTable(NamedTuple):
@@ -29,7 +27,9 @@ class AttributeTable(NamedTuple):
 def read_attribute_table(path: FilePath, truth: GroundTruth) -> AttributeTable:
     """Rows for other images or objects are passed over: such a file often covers all splits."""
     name = os.fsdecode(path)
-    (_, header), *rows = _rows(name, read_text(path))
+    (_, header), *rows = _rows(path)
+    if not rows:
+        raise InputError(f"{name} has a header and no rows.")
     plain = [_plain(title) for title in header]
     key_column = next(plain.index(title) for title in KEY_COLUMNS if title in plain)
     of_objects = plain[key_column] == OBJECT_COLUMN
@@ -63,19 +63,15 @@ def _plain(title: str) -> str:
     return re.sub(r"[\W_]", "", title.casefold())
 
 
-def _rows(name: str, text: str) -> list[tuple[int, list[str]]]:
-    """From the header on, with their line numbers. The header settles the separator."""
-    for separator in SEPARATORS:
-        reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        except csv.Error as error:
-            raise InputError(f"{name}:{reader.line_num} is not CSV: {error}.") from None
-        for at, (_, cells) in enumerate(rows):
-            if len(cells) > 1 and any(_plain(cell) in KEY_COLUMNS for cell in cells):
-                return [row for row in rows[at:] if any(row[1])]
+def _rows(path: FilePath) -> list[tuple[int, list[str]]]:
+    """Those that are not empty, from the header on, with their line numbers."""
+    rows = [(line, list(map(str.strip, row))) for line, row in enumerate(csv_rows(path), 1)]
+    for at, (_, cells) in enumerate(rows):
+        if len(cells) > 1 and any(_plain(cell) in KEY_COLUMNS for cell in cells):
+            return [row for row in rows[at:] if any(row[1])]
     raise InputError(
-        f"{name} needs a header with image_id, file_name or annotation_id, and the attributes."
+        f"{os.fsdecode(path)} needs a header with image_id, file_name or annotation_id, and the "
+        "attributes."
     )
 
 

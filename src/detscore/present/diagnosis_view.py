@@ -4,8 +4,12 @@ from collections.abc import Iterator, Sequence
 from math import floor, isnan, log10
 from textwrap import wrap
 
+import numpy as np
+
 from detscore.analysis.answers import Answers
 from detscore.analysis.findings import Finding
+from detscore.analysis.label_audit import KINDS
+from detscore.formats.file_names import base_name
 from detscore.present.layout import Grid, Paragraph, Part, share
 from detscore.present.score_view import (
     headline,
@@ -20,6 +24,8 @@ from detscore.tables.errors import counted
 
 WIDTH = 96
 MOST_ROWS = 5
+SUSPECTS_OF_A_KIND = 3
+LONGEST_NAME = 32
 MOST_CLASSES_IN_MATRIX = 8
 ERROR_NAMES = {
     "cls": "wrong class",
@@ -117,7 +123,13 @@ def _confusion(answers: Answers, percent: bool) -> Iterator[Part]:
 
 
 def _image_name(key: Key, file_name: str | None) -> str:
-    return file_name or str(key)
+    return _short(file_name or key)
+
+
+def _short(path: Key) -> str:
+    """Without its folders, and without its middle if it is long."""
+    name, half = str(base_name(path)), LONGEST_NAME // 2 - 1
+    return name if len(name) <= LONGEST_NAME else f"{name[:half]}..{name[-half:]}"
 
 
 def _classes(answers: Answers, percent: bool) -> Iterator[Part]:
@@ -201,23 +213,25 @@ def _labels(answers: Answers, percent: bool) -> Iterator[Part]:
     audit, bias = answers.suspect_labels, answers.box_bias
     kinds = ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in audit.counts.items() if n)
     yield _title(f"{counted(len(audit), 'suspect label')}{f': {kinds}' if kinds else ''}")
+    ranks = (np.flatnonzero(audit.kind == kind).tolist() for kind in range(len(KINDS)))
+    shown = [rank for of_kind in ranks for rank in of_kind[:SUSPECTS_OF_A_KIND]]
     digits = ".3f" if answers.result.truth.normalised else ".0f"
     rows = [
         [
             each.kind.replace("_", " "),
             _image_name(each.image, each.file_name),
             each.class_name + f" -> {each.suggested_class}" * (each.kind == "wrong_class"),
-            "-" if each.source is None else str(each.source),
+            "-" if each.source is None else _short(each.source),
             " ".join(format(value, digits) for value in each.box),
             f"{each.score:.3g}",
         ]
-        for each in audit[: 2 * MOST_ROWS]
+        for each in (audit[rank] for rank in sorted(shown))
     ]
     if rows:
         yield Grid(
-            ["Kind", "Image", "Class", "Record", "Box (xywh)", "Score"], rows, text_columns=5
+            ["Strongest", "Image", "Class", "Record", "Box (xywh)", "Score"], rows, text_columns=5
         )
-    if bias.overall.pairs:
+    if bias.overall.pairs and answers.result.task != "keypoints":
         metric, before, after, *_ = bias.correction
         yield Paragraph(
             [
