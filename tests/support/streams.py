@@ -2,13 +2,16 @@
 
 import numpy as np
 from numpy.testing import assert_equal
+from pycocotools import mask as coco_mask
 
 from detscore import Evaluator
+from support.scenes import HEIGHT, WIDTH
 
 COLUMNS = {
     "bbox": "boxes",
     "score": "scores",
     "segmentation": "masks",
+    "poly": "corners",
     **{name: name for name in ("area", "iscrowd", "difficult", "keypoints", "num_keypoints")},
 }
 
@@ -35,6 +38,17 @@ def _arrays(records):
             values = [each[field] for each in records]
             arrays[name] = values if name == "masks" else np.array(values)
     return arrays
+
+
+def with_bitmaps(image):
+    def runs(mask):
+        if isinstance(mask, list):
+            return coco_mask.merge(coco_mask.frPyObjects(mask, HEIGHT, WIDTH))
+        is_string = isinstance(mask["counts"], str)
+        return mask if is_string else coco_mask.frPyObjects(mask, HEIGHT, WIDTH)
+
+    bitmaps = [coco_mask.decode(runs(mask)) for mask in image.get("masks", [])]
+    return image | {"masks": np.array(bitmaps, bool).reshape(-1, HEIGHT, WIDTH)}
 
 
 def fed(pairs, size=4, **options):

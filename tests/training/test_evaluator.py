@@ -10,12 +10,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pycocotools import mask as coco_mask
 
 from detscore import PROTOCOLS, Evaluator, InputError, InputWarning, evaluate
 from support.reference import assert_same_curves, pycocotools_eval
 from support.scenes import HEIGHT, WIDTH, random_scene
-from support.streams import assert_same_bits, fed, image_dicts
+from support.streams import assert_same_bits, fed, image_dicts, with_bitmaps
 
 TARGET = {"boxes": [[0, 0, 10, 10]], "labels": [1]}
 OUTPUT = {"boxes": [[0, 0, 10, 8]], "labels": [1], "scores": [0.9]}
@@ -23,14 +22,28 @@ OUTPUT = {"boxes": [[0, 0, 10, 8]], "labels": [1], "scores": [0.9]}
 
 @functools.cache
 def scene_of(seed, task):
-    truth, found = random_scene(seed, "segm" if task == "boundary" else task)
+    truth, found = random_scene(seed, {"boundary": "segm", "obb": "bbox"}.get(task, task))
+    if task == "obb":
+        for record in (*truth["annotations"], *found):
+            x, y, width, height = record["bbox"]
+            record["poly"] = [
+                x + 3,
+                y,
+                x + width,
+                y + 2,
+                x + width - 3,
+                y + height,
+                x,
+                y + height - 2,
+            ]
+            record["segmentation"] = [record["poly"]]
     return truth, found, image_dicts(truth, found)
 
 
 @settings(max_examples=150)
 @given(
     seed=st.integers(0, 5),
-    task=st.sampled_from(["bbox", "segm", "keypoints", "boundary"]),
+    task=st.sampled_from(["bbox", "segm", "keypoints", "obb", "boundary"]),
     protocol=st.sampled_from(list(PROTOCOLS)),
     order=st.permutations(range(12)),
     repeats=st.lists(st.integers(0, 11), max_size=4),
@@ -112,26 +125,25 @@ def test_box_formats(box_format, label, found):
     assert evaluator.compute().map50_95 == pytest.approx(0.7)  # IoU 0.8 passes 7 of 10.
 
 
-@pytest.mark.parametrize("as_given", [lambda m: m > 0, lambda m: m[:, None] * 0.6 + 0.2])
+@pytest.mark.parametrize("as_given", [np.uint8, lambda m: m[:, None] * 0.6 + 0.2])
 def test_bitmaps_are_kept_as_runs(as_given):
     truth, found, pairs = scene_of(2, "segm")
 
     def painted(image):
-        runs = [
-            coco_mask.merge(coco_mask.frPyObjects(each, HEIGHT, WIDTH))
-            if isinstance(each, list)
-            else coco_mask.frPyObjects(each, HEIGHT, WIDTH)
-            if isinstance(each["counts"], list)
-            else each
-            for each in image.get("masks", [])
-        ]
-        bitmaps = np.array([coco_mask.decode(each) for each in runs]).reshape(-1, HEIGHT, WIDTH)
-        return image | {"masks": as_given(bitmaps)}
+        return image | {"masks": as_given(with_bitmaps(image)["masks"])}
 
     pairs = [(painted(target), painted(output)) for target, output in pairs]
     evaluator = fed(pairs, task="segm", names=truth["categories"])
     assert_same_bits(evaluator.compute(), evaluate(truth, found))
     assert len(pickle.dumps(evaluator)) < 2 * HEIGHT * WIDTH
+
+
+def test_oriented_boxes_as_an_angle_or_as_corners():
+    evaluator = Evaluator("obb")
+    target = {"labels": [1], "boxes": [[0, 0, 4 * 2**0.5, 2**0.5, math.pi / 4]]}
+    corners = [[[-1.5, -2.5], [2.5, 1.5], [1.5, 2.5], [-2.5, -1.5]]]
+    evaluator.update([target], [{"labels": [1], "scores": [1], "corners": corners}])
+    assert evaluator.compute().map50_95 == pytest.approx(1)
 
 
 def test_keypoints_need_no_flags():
@@ -198,7 +210,7 @@ def test_inputs_are_neither_changed_nor_kept():
     assert_same_bits(evaluator.compute(), expected)
 
 
-@pytest.mark.parametrize("task", ["bbox", "segm", "keypoints"])
+@pytest.mark.parametrize("task", ["bbox", "segm", "keypoints", "obb"])
 def test_reset_leaves_every_figure_undefined(task):
     evaluator = fed(scene_of(0, task)[2], task=task)
     evaluator.reset()

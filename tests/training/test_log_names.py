@@ -63,3 +63,15 @@ def test_a_figure_that_was_not_computed_is_left_out():
 def test_an_unknown_style_is_refused():
     with pytest.raises(InputError, match="style must be one of"):
         evaluate(*random_scene(0)).as_dict("keras")
+
+
+def test_fitness_follows_the_protocol():
+    result = evaluate(*random_scene(0), protocol="yolov5")
+    expected = 0.1 * result.map50 + 0.9 * result.map50_95
+    assert result.as_dict("ultralytics")["fitness"] == pytest.approx(expected)
+
+
+def test_voc_figures_do_not_go_by_cocos_names():
+    result = evaluate(*random_scene(0), protocol="voc")
+    names = "pascal_voc/mAP", "pascal_voc/AP50"
+    assert result.as_dict("mmdetection") == dict.fromkeys(names, result.map50)

@@ -48,16 +48,16 @@ class Evaluator:
         task: Task = "bbox",
         *,
         box_format: BoxFormat = "xyxy",
-        names: Any = None,
         **options: "Unpack[Options]",
     ) -> None:
         plain = {name: _plain(value) for name, value in options.items()}
+        names = plain.pop("names", None)
         self.task: Task = task or "bbox"
         self.options = cast("Options", {**plain, "task": self.task})
         check_options(self.options)
         as_xywh([], box_format, "boxes")  # Refuses an unknown format before the first batch.
         self.box_format = box_format
-        self._classes = None if names is None else _declared_classes(_plain(names))
+        self._classes = None if names is None else _declared_classes(names)
         self._version = STATE_VERSION
         self.reset()
 
@@ -135,7 +135,7 @@ class Evaluator:
     def _unjoined(self, batches: list[Batch]) -> tuple[GroundTruth, Predictions]:
         batches = batches or [empty_batch(SHAPE_OF_TASK[self.task])]
         workers = Workers(self.options.get("threads"))
-        return batch_tables(batches, self._classes, self.box_format, workers)
+        return batch_tables(batches, self._classes, workers)
 
     def _settings(self) -> dict[str, Any]:
         """Spelled in one way, so that `iou=0.5` and `iou="0.5"` are alike."""

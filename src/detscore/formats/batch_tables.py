@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from detscore.formats.batches import CLASS_LISTS, Batch, chosen_images, joined_batches
-from detscore.formats.boxes import as_xywh
 from detscore.formats.image_dicts import TARGET_DEFAULTS, ImageRows
 from detscore.formats.keys import find_keys
 from detscore.formats.labels import Labels
@@ -42,7 +41,7 @@ class ImageSource(Source):
 
 
 def batch_tables(
-    batches: Sequence[Batch], classes: Classes | None, box_format: str, workers: Workers
+    batches: Sequence[Batch], classes: Classes | None, workers: Workers
 ) -> tuple[GroundTruth, Predictions]:
     """Checked tables that share their images. Without `classes`, those that occur are taken."""
     whole = joined_batches(batches)
@@ -51,15 +50,13 @@ def batch_tables(
     targets, outputs = chosen_images(whole.targets, order), chosen_images(whole.outputs, order)
     del whole
     images = _images(keys, facts)
-    truth = _truth(targets, images, classes, facts, box_format, workers)
-    return truth, predictions_of(outputs, images, box_format, workers).noting(*notes)
+    truth = _truth(targets, images, classes, facts, workers)
+    return truth, predictions_of(outputs, images, workers).noting(*notes)
 
 
-def predictions_of(
-    rows: ImageRows, images: Images, box_format: str, workers: Workers
-) -> Predictions:
+def predictions_of(rows: ImageRows, images: Images, workers: Workers) -> Predictions:
     """From rows for each of the `images`. Their classes are not yet joined to any others."""
-    shared = _shared_columns(rows, images, "outputs", box_format, None, [])
+    shared = _shared_columns(rows, images, "outputs", None, [])
     predictions = Predictions(**shared, score=np.asarray(rows.columns["scores"], np.float64))
     return checked_predictions(_with_boxes(predictions, workers))
 
@@ -79,13 +76,12 @@ def _truth(
     images: Images,
     classes: Classes | None,
     facts: Sequence[Mapping[str, Any]],
-    box_format: str,
     workers: Workers,
 ) -> GroundTruth:
     stated = {field for each in facts for field in each if field in CLASS_LISTS}
     lists = {field: [each.get(field, []) for each in facts] for field in stated}
     listed_ids = [key for per_image in lists.values() for ids in per_image for key in ids]
-    shared = _shared_columns(rows, images, "targets", box_format, classes, listed_ids)
+    shared = _shared_columns(rows, images, "targets", classes, listed_ids)
     for field, per_image in lists.items():
         label = find_keys([key for ids in per_image for key in ids], shared["classes"].ids)
         image = np.repeat(np.arange(len(images), dtype=np.int32), list(map(len, per_image)))
@@ -109,7 +105,6 @@ def _shared_columns(
     rows: ImageRows,
     images: Images,
     name: str,
-    box_format: str,
     classes: Classes | None,
     further_ids: list[Any],
 ) -> dict[str, Any]:
@@ -132,15 +127,12 @@ def _shared_columns(
         "source": source,
         "image": np.repeat(np.arange(len(images), dtype=np.int32), rows.counts),
         "label": label,
-        "boxes_xywh": as_xywh(rows.columns["boxes"], box_format, "boxes"),
+        "boxes_xywh": rows.columns["boxes"],
         **{shape: rows.columns.get(shape) for shape in ("masks", "keypoints", "corners")},
     }
 
 
 def _with_boxes(table: AnyTable, workers: Workers) -> AnyTable:
-    if table.corners is not None:
-        near, far = table.corners.min(axis=1), table.corners.max(axis=1)
-        return replace(table, boxes_xywh=np.hstack([near, far - near]))
     if not (table.masks or table.keypoints):
         return table
     missing = np.isnan(table.boxes_xywh[:, 0])

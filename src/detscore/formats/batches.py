@@ -66,16 +66,16 @@ def read_batch(
         keys,
         range(arrived, arrived + len(keys)),
         _facts(targets, place("targets")) if has_facts else [{}] * len(keys),
-        DictReader(targets, place("targets"), shape).targets(box_format),
-        DictReader(outputs, place("outputs"), shape).outputs(),
+        DictReader(targets, place("targets"), shape, box_format).targets(),
+        DictReader(outputs, place("outputs"), shape, box_format).outputs(),
     )
 
 
 def empty_batch(shape: str | None) -> Batch:
     """No images, but every column."""
-    blank = DictReader([{"boxes": [], "labels": [], "scores": []}], str, shape)
+    blank = DictReader([{"boxes": [], "labels": [], "scores": []}], str, shape, "xywh")
     return Batch(
-        [], [], [], blank.targets("xywh")._replace(counts=[]), blank.outputs()._replace(counts=[])
+        [], [], [], blank.targets()._replace(counts=[]), blank.outputs()._replace(counts=[])
     )
 
 

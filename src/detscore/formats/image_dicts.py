@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detscore.formats.arrays import as_array
+from detscore.formats.boxes import as_xywh
 from detscore.formats.labels import as_key
+from detscore.formats.outlines import oriented_columns, rotated_corners
 from detscore.tables.arrays import Bools
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, counted, listed, quoted
@@ -36,8 +38,8 @@ class ImageRows(NamedTuple):
 
     counts: list[int]
     columns: dict[str, Any]
-    """Arrays in the types that they came in, `Masks` and `Ragged`, under the names of the dicts.
-    `boxes` is NaN where there is only a shape."""
+    """Arrays, `Masks` and `Ragged`, under the names that the dicts use. `boxes` is xywh, and NaN
+    where there is only a mask or a pose."""
 
 
 def image_key(given: Any, place: str) -> Key | None:
@@ -54,22 +56,28 @@ class DictReader:
     """Reads one side of a batch. `place` names an image by its index, for messages."""
 
     def __init__(
-        self, dicts: Sequence[ImageDict], place: Callable[[int], str], shape: str | None
+        self,
+        dicts: Sequence[ImageDict],
+        place: Callable[[int], str],
+        shape: str | None,
+        box_format: str,
     ) -> None:
         self.dicts = dicts
         self.place = place
         self.shape = shape
+        self.box_format = box_format
         labels = self._required("labels")
         try:
             self.counts = [len(each) for each in labels]
         except TypeError:
             self.counts = self._each(lambda at: len(labels[at]), "labels must be a list or array")
 
-    def targets(self, box_format: str) -> ImageRows:
+    def targets(self) -> ImageRows:
         columns = self._geometry()
-        boxes = columns["boxes"]
-        inverted = boxes[:, 2:] < (boxes[:, :2] if box_format == "xyxy" else 0)
-        self._refuse(inverted, f"has a box of negative size. Is box_format={box_format!r} right?")
+        self._refuse(
+            columns["boxes"][:, 2:] < 0,
+            f"has a box of negative size. Is box_format={self.box_format!r} right?",
+        )
         for field in TARGET_DEFAULTS.keys() & set().union(*self.dicts):
             columns[field] = self._numbers(field, default=TARGET_DEFAULTS[field])
         return ImageRows(self.counts, columns)
@@ -80,10 +88,10 @@ class DictReader:
     def _geometry(self) -> dict[str, Any]:
         columns: dict[str, Any] = {"labels": self._labels()}
         if self.shape == "corners":
-            columns["boxes"] = np.full((sum(self.counts), 4), np.nan, np.float32)
-            columns["corners"] = self._corners()
-            return columns
-        columns["boxes"] = self._numbers("boxes", (4,), None if self.shape is None else np.nan)
+            oriented = oriented_columns(self._corners())
+            return columns | {"corners": oriented["corners"], "boxes": oriented["boxes_xywh"]}
+        boxes = self._numbers("boxes", (4,), None if self.shape is None else np.nan)
+        columns["boxes"] = as_xywh(boxes, self.box_format, "boxes")
         if self.shape is not None:
             columns[self.shape] = self._masks() if self.shape == "masks" else self._keypoints()
         return columns
@@ -215,7 +223,7 @@ class DictReader:
             each, count = self.dicts[at], self.counts[at]
             given = as_array(each.get("corners", each.get("boxes", ())), np.float64)
             if given.shape == (count, 5):
-                return corners_of_rotated(given)
+                return rotated_corners(given)
             if given.shape not in ((count, 8), (count, 4, 2)) and (count or given.size):
                 raise ValueError(f"{given.shape} for {counted(count, 'label')}")
             return given.reshape(count, 4, 2)
@@ -224,13 +232,6 @@ class DictReader:
         corners = np.concatenate(self._each(as_corners, problem))
         self._refuse(~np.isfinite(corners), "has NaN or an infinite number in its corners.")
         return corners
-
-
-def corners_of_rotated(rotated: NDArray[Any]) -> NDArray[Any]:
-    x, y, width, height, radians = rotated.T[:, :, None]
-    along, across = width * [-0.5, 0.5, 0.5, -0.5], height * [-0.5, -0.5, 0.5, 0.5]
-    cos, sin = np.cos(radians), np.sin(radians)
-    return np.stack([x + along * cos - across * sin, y + along * sin + across * cos], axis=2)
 
 
 def _joined_at_once(parts: list[Any]) -> NDArray[Any] | None:

@@ -26,7 +26,7 @@ def logged_figures(scores: Scores, style: str, *, per_class: bool) -> dict[str, 
     known = dict(scores.metrics)
     if "precision" in naming.names.values():
         point = scores.operating_point
-        known |= {"precision": point.precision, "recall": point.recall}
+        known |= {"precision": point.precision, "recall": point.recall, "fitness": scores.fitness}
     figures = {theirs: known[ours] for theirs, ours in naming.names.items() if ours in known}
     if per_class:
         for name, each in scores.per_class.items():
@@ -43,8 +43,9 @@ def _ultralytics(scores: Scores) -> Naming:
     names = {
         f"metrics/{name}({letter})": name for name in ("precision", "recall", "mAP50", "mAP50-95")
     }
-    # For masks and poses it adds the fitness of the boxes, which is another result's.
-    if letter == "B":
+    if scores.protocol.fitness:
+        names["fitness"] = "fitness"
+    elif letter == "B":  # For masks and poses it is a sum with that of the boxes.
         names["fitness"] = "mAP50-95"
     return Naming(names, f"metrics/{scores.primary[1:]}({letter})/{{}}")
 
@@ -88,7 +89,7 @@ def _mmpose(scores: Scores) -> Naming:
 
 
 def _detectron2(scores: Scores) -> Naming:
-    task = scores.task.replace("obb", "bbox")
+    task = "bbox" if scores.task == "obb" else scores.task
     names = {f"{task}/AP{end}": ours for end, ours in _precisions(scores).items()}
     # There, plain AP is always the mean over COCO's ten thresholds.
     return Naming(names | {f"{task}/AP": "mAP50-95"}, task + "/AP-{}", scale=100)

@@ -1,0 +1,1 @@
+"""From columns in memory, for both sides, to the full summary."""

@@ -1,0 +1,1 @@
+"""Edges that translate for models and trainers."""

@@ -1,0 +1,49 @@
+"""Opens a data set's pictures as its labels see them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from detscore.formats.files import FilePath
+from detscore.formats.pictures import picture_paths
+from detscore.tables.arrays import Floats
+from detscore.tables.detections import GroundTruth
+from detscore.tables.errors import InputError, counted, quoted
+
+
+def needed_pictures(
+    truth: GroundTruth, images: Sequence[int], folder: FilePath | None
+) -> dict[int, str]:
+    """The path of each of these images. Leaving one out would count its objects as missed."""
+    found = picture_paths(truth, folder)
+    if missing := [image for image in images if found[image] is None]:
+        name = truth.images.file_names[missing[0]] or truth.images.keys[missing[0]]
+        raise InputError(
+            f"No picture was found for {counted(len(missing), 'image')} of {truth.source.name}, "
+            f"such as {quoted(name)}. Give their folder as `images`."
+        )
+    return {image: str(found[image]) for image in images}
+
+
+def opened_picture(path: str, stated_size: Floats) -> Image.Image:
+    """In RGB, and turned as its EXIF tag says, unless the labels state the size as stored."""
+    width, height = stated_size.tolist()
+    try:
+        with Image.open(path) as stored:
+            picture = ImageOps.exif_transpose(stored) or stored
+            if picture.size != stored.size == (width, height):
+                picture = stored
+            if picture.mode.startswith("I;16"):  # Converting would clip it, and not scale it.
+                picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+            picture = picture.convert("RGB")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path} cannot be read as a picture: {error}") from None
+    # Labelling tools do swap the two numbers, while their boxes are right.
+    if width > 0 and sorted(picture.size) != sorted([width, height]):
+        raise InputError(
+            f"{path} is {picture.width} x {picture.height}, but its labels are for a picture of "
+            f"{width:g} x {height:g}. Give the pictures that were labelled as `images`, or the "
+            "right sizes as `image_sizes`."
+        )
+    return picture

@@ -1,0 +1,120 @@
+"""`validate`: from a model and a data set to a result."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from detscore.api.evaluation import score_tables, warned
+from detscore.api.options import Options, check_options, selection_of
+from detscore.api.result import Result
+from detscore.formats.coco.table_records import coco_records
+from detscore.formats.files import FilePath
+from detscore.formats.labels import as_key
+from detscore.formats.naming import class_names
+from detscore.formats.reading import read_truth
+from detscore.formats.writing import written_whole
+from detscore.integrations.collecting import Collector
+from detscore.integrations.model_classes import joined_by_name
+from detscore.integrations.models import runner_of, stated_names
+from detscore.integrations.pictures import needed_pictures, opened_picture
+from detscore.tables.arrays import Bools
+from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.errors import InputError, quoted
+from detscore.tables.tasks import SHAPES, needed_shapes
+from detscore.workers import Workers
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def validate(
+    model: Callable[..., Any],
+    data: Any,
+    *,
+    batch_size: int = 8,
+    save: FilePath | None = None,
+    progress: bool = True,
+    **options: "Unpack[Options]",
+) -> Result:
+    """Runs a model over the pictures of a data set, and scores it.
+
+    `model` takes a list of RGB PIL images, and returns an output for each, in its pixels, as
+    torchvision, Hugging Face, Ultralytics or supervision give it. `data` is whatever `evaluate`
+    takes as ground truth, and the options are those of `evaluate`. Classes are joined by name
+    where the model or `pred_names` gives names, and `rename` maps those that differ.
+
+    `save` names a file for the predictions, as COCO results with the data set's own ids.
+    """
+    check_options(options)
+    if isinstance(only := options.get("only_images"), Iterator):  # It is read twice.
+        options["only_images"] = list(only)
+    if not isinstance(size := as_key(batch_size), int) or size < 1:
+        raise InputError(f"batch_size must be a whole number above 0, not {quoted(batch_size)}.")
+    if not callable(model):
+        raise InputError(
+            f"The model must be callable on a list of PIL images, not a {type(model).__name__}. "
+            "Give the model first, and then the data."
+        )
+    task, workers = options.get("task"), Workers(options.get("threads"))
+    truth = read_truth(data, options, workers, needed_shapes(task) if task else SHAPES)
+    given_names = options.get("pred_names")
+    names = stated_names(model) if given_names is None else class_names(given_names)
+    paths = needed_pictures(truth, _chosen_images(truth, options), options.get("images"))
+    inputs = [data, truth.source.name, *options.values(), *paths.values()]
+    if save is not None:
+        _check_writable(save, inputs)
+
+    collector = Collector(truth, task)
+    run = runner_of(model, wants_masks=collector.may_take("masks"))
+    images = list(paths)
+    for first in _with_bar(range(0, len(images), size), shown=progress):
+        batch = images[first : first + size]
+        pictures = [opened_picture(paths[image], truth.images.sizes[image]) for image in batch]
+        sizes = [picture.size for picture in pictures]
+        collector.add(batch, sizes, run(pictures))
+
+    told = collector.names if given_names is None else {}
+    tables = joined_by_name(truth, collector.predictions(workers), names, told, options)
+    if save is not None:
+        _save(tables[1], truth, save, inputs)
+    return warned(score_tables(*tables, options))
+
+
+def _chosen_images(truth: GroundTruth, options: Options) -> list[int]:
+    """Only these are run. Which are "predicted" cannot be known ahead."""
+    only = options.get("only_images")
+    if only is None or (isinstance(only, str) and only == "predicted"):
+        return list(range(len(truth.images)))
+    chosen = selection_of({"only_images": only}, truth, cast("Predictions", truth)).images
+    return list(map(int, np.flatnonzero(cast("Bools", chosen))))
+
+
+def _with_bar(steps: range, *, shown: bool) -> Iterable[int]:
+    console = Console(stderr=True)
+    if not (shown and (console.is_terminal or console.is_jupyter)):
+        return steps
+    return track(steps, "Running the model", console=console, transient=True)
+
+
+class _TrialOverError(Exception):
+    pass
+
+
+def _check_writable(path: FilePath, inputs: list[Any]) -> None:
+    """Before the model has run for an hour."""
+    with suppress(_TrialOverError), written_whole(path, inputs=inputs):
+        raise _TrialOverError
+
+
+def _save(predictions: Predictions, truth: GroundTruth, path: FilePath, inputs: list[Any]) -> None:
+    """Classes that the data set lacks have no id to be saved under."""
+    ids = set(truth.classes.ids)
+    has_id = np.array([key in ids for key in predictions.classes.ids], bool)
+    records = coco_records(predictions[has_id[predictions.label]])
+    with written_whole(path, inputs=inputs) as draft:
+        draft.write_text(json.dumps(records), "ascii")
