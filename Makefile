@@ -2,14 +2,19 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 BENCH_VENV := .venv-bench
+FRAMEWORKS_VENV := .venv-frameworks
 
-.PHONY: demo test lint build bench fuzz clean
+.PHONY: demo test test-frameworks lint build bench bench-frameworks fuzz clean
 
 demo: build
 	$(BIN)/detscore demo build/demo
 
 test: lint
 	$(BIN)/python -m pytest
+
+# Installs torch and the training libraries (about 6 GB), and downloads a DETR model.
+test-frameworks: build $(FRAMEWORKS_VENV)/installed
+	$(FRAMEWORKS_VENV)/bin/python -m pytest -W ignore tests/frameworks $(ARGS)
 
 lint: build $(VENV)/dev-installed
 	$(BIN)/ruff check .
@@ -25,6 +30,9 @@ bench: build $(BENCH_VENV)/installed
 fuzz: $(VENV)/dev-installed
 	$(BIN)/python -m pip install --quiet atheris
 	$(BIN)/python -m fuzz $(ARGS)
+
+bench-frameworks: build $(FRAMEWORKS_VENV)/installed
+	$(FRAMEWORKS_VENV)/bin/python -m benchmarks torchmetrics $(ARGS)
 
 build: $(VENV)/built
 
@@ -47,5 +55,10 @@ $(BENCH_VENV)/installed: benchmarks/requirements.txt
 	$(BENCH_VENV)/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
+$(FRAMEWORKS_VENV)/installed: tests/frameworks/requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(FRAMEWORKS_VENV)
+	$(FRAMEWORKS_VENV)/bin/python -m pip install --quiet --requirement $< --editable .
+	touch $@
+
 clean:
-	rm -rf build $(VENV) $(BENCH_VENV) src/detscore/kernels/*.so
+	rm -rf build $(VENV) $(BENCH_VENV) $(FRAMEWORKS_VENV) src/detscore/kernels/*.so

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from detscore.api.explanation import Explanation, explain
     from detscore.api.primitives import average_precision, box_iou
     from detscore.api.result import Result
+    from detscore.integrations.torchmetrics import MeanAveragePrecision
+    from detscore.integrations.validation import validate
     from detscore.protocols.benchmarks import PROTOCOLS
     from detscore.protocols.protocol import Protocol, SizeRange
     from detscore.tables.detections import GroundTruth
@@ -27,6 +29,7 @@ __all__ = [
     "GroundTruth",
     "InputError",
     "InputWarning",
+    "MeanAveragePrecision",
     "Protocol",
     "Result",
     "SizeRange",
@@ -39,6 +42,7 @@ __all__ = [
     "explain",
     "intervals",
     "read_ground_truth",
+    "validate",
 ]
 
 _HOMES = {
@@ -49,6 +53,8 @@ _HOMES = {
     "api.explanation": ("Explanation", "explain"),
     "api.primitives": ("average_precision", "box_iou"),
     "api.result": ("Result",),
+    "integrations.torchmetrics": ("MeanAveragePrecision",),
+    "integrations.validation": ("validate",),
     "protocols.benchmarks": ("PROTOCOLS",),
     "protocols.protocol": ("Protocol", "SizeRange"),
     "tables.detections": ("GroundTruth",),
