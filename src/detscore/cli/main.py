@@ -37,7 +37,9 @@ class Commands(click.Group):
             # Click would exit with 1, which means that a requirement was not met.
             sys.exit(130)
         except BrokenPipeError:
-            raise
+            # As a program that SIGPIPE stops. Python would complain if its last flush failed too.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)
         except OSError as error:
             fail(f"{error.filename or 'The output'} cannot be written: {error.strerror}.")
 

@@ -5,7 +5,7 @@ from typing import TypeAlias
 from lxml import etree
 
 from detscore.formats.files import read_bytes
-from detscore.tables.errors import InputError
+from detscore.tables.errors import InputError, quoted
 
 Element: TypeAlias = etree._Element
 
@@ -27,4 +27,10 @@ def read_xml(path: str, parser: "etree.XMLParser | None" = None) -> Element:
         root = etree.fromstring(read_bytes(path).lstrip(), parser or safe_parser())
     except etree.XMLSyntaxError as error:
         raise InputError(f"{path}:{error.lineno} is not valid XML: {error.msg}.") from None
+    # Text would seem to end at an entity that was left unexpanded.
+    for entity in root.iter(etree.Entity):
+        raise InputError(
+            f"{path}:{entity.sourceline} uses the entity {quoted(entity.text)}. As a limit for "
+            "safety, only XML's own five are read. Write out its text."
+        )
     return root

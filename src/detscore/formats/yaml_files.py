@@ -11,11 +11,14 @@ from detscore.formats.keys import as_number
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError
 
+MAX_EXPANDED_SIZE = 10_000_000
+
 
 def read_yaml(path: FilePath) -> Any:
     """Every scalar stays text, so a class called `no` or `010` keeps its name."""
     try:
-        return yaml.load(read_text(path), yaml.BaseLoader)
+        document = yaml.load(read_text(path), yaml.BaseLoader)
+        size = _expanded_size(document, {})
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{os.fsdecode(path)}:{mark.line + 1}" if mark else os.fsdecode(path)
@@ -23,6 +26,22 @@ def read_yaml(path: FilePath) -> Any:
             getattr(error, "problem", None) or "it holds a control character, or nests too deeply"
         )
         raise InputError(f"{place} is not valid YAML: {problem}.") from None
+    if size > MAX_EXPANDED_SIZE:
+        raise InputError(
+            f"{os.fsdecode(path)} is past the limit of {MAX_EXPANDED_SIZE:,} characters of YAML, "
+            "with its aliases written out."
+        )
+    return document
+
+
+def _expanded_size(value: Any, known: dict[int, int]) -> int:
+    """An alias shares its value, so a tiny file can be too large ever to walk or print."""
+    if not isinstance(value, list | dict):
+        return 1 + len(value or "")
+    if id(value) not in known:
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        known[id(value)] = 1 + sum(_expanded_size(part, known) for part in parts)
+    return known[id(value)]
 
 
 def names_in(document: Any, path: FilePath) -> dict[Key, str]:

@@ -36,10 +36,19 @@ if not cython.compiled:
 @cython.exceptval(check=False)
 def _end_run(edges: LongPointer, first: Size, top: Size, length: Long, position: Long) -> Size:
     """An empty run joins its neighbours. Returns the new top."""
-    if length == 0 and top > first:
+    if length == 0 and top > first and edges[top - 1] == position:
         return top - 1
     edges[top] = position
     return top + 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _end_mask(edges: LongPointer, first: Size, top: Size, position: Long) -> Size:
+    """Closes an interval that is still open, which drops it if it is empty."""
+    return _end_run(edges, first, top, 0, position) if (top - first) % 2 else top
 
 
 @cython.cfunc
@@ -76,7 +85,7 @@ def _push_string(stack: Intervals, text: Text, size: Size, pixels: Long) -> Size
         top = _end_run(edges, first, top, length, position)
         before_last, last = last, length
         runs += 1
-    stack.top = top - (top - first) % 2
+    stack.top = _end_mask(edges, first, top, position)
     return SOUND if position == pixels else WRONG_TOTAL
 
 
@@ -93,7 +102,7 @@ def _push_list(stack: Intervals, lengths: ConstFloatPointer, count: Size, pixels
             return WRONG_TOTAL
         position += cython.cast(Long, lengths[run])
         top = _end_run(edges, first, top, cython.cast(Long, lengths[run]), position)
-    stack.top = top - (top - first) % 2
+    stack.top = _end_mask(edges, first, top, position)
     return SOUND if position == pixels else WRONG_TOTAL
 
 

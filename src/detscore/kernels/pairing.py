@@ -133,11 +133,13 @@ class Pairing:
         rows: Ints,
         places: Ints,
         cap: Size,
+        most_pairs: Size,
         pair_starts: OutLongs,
-    ) -> None:
+    ) -> int:
         """Fills `pair_starts`: the slice of `objects` and `overlaps` that each position has.
 
-        Positions count from `starts[0]`, and objects from `object_starts[0]`.
+        Positions count from `starts[0]`, and objects from `object_starts[0]`. Stops at an image
+        with more than `most_pairs`, and returns its place in the range; or else returns -1.
         """
         most_objects = int(np.diff(object_starts).max(initial=0))
         most_words = most_objects // 64 + 1
@@ -147,21 +149,27 @@ class Pairing:
         self.objects = np.empty(2 * rows.shape[0] + 64, np.int32)
         self.overlaps = np.empty(2 * rows.shape[0] + 64)
         self.count = 0
+        overfull: Size = -1
         with cython.nogil:
             for image in range(starts.shape[0] - 1):
                 first: Size = object_starts[image]
                 count: Size = object_starts[image + 1] - first
+                last_pair: Size = self.count + most_pairs
                 if count and starts[image + 1] > starts[image]:
                     self._index(first, count)
                 for position in range(starts[image] - starts[0], starts[image + 1] - starts[0]):
                     class_set: Size = self.class_set_of[
                         self._class(self.prediction_labels[rows[position]])
                     ]
-                    if class_set and places[position] < cap:
+                    if class_set and places[position] < cap and self.count <= last_pair:
                         self._pair(rows[position], class_set, first, first - object_starts[0])
                     pair_starts[position + 1] = self.count
                 for slot in range(first, first + count):
                     self.class_set_of[self._class(self.object_labels[self.object_rows[slot]])] = 0
+                if self.count > last_pair:
+                    overfull = image
+                    break
+        return overfull
 
     @cython.cfunc
     @cython.inline

@@ -19,6 +19,8 @@ from detscore.tables.catalogs import Classes
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.workers import Workers
 
+MAX_FULL_CURVES = 1 << 22  # Each has 101 samples, so these take 3.4 GB.
+
 
 class RawCurve(NamedTuple):
     """One point for each true positive of a class, before any interpolation."""
@@ -50,10 +52,15 @@ def curve_views(protocol: Protocol) -> list[View]:
     return [View(size.smallest, size.largest, cap) for size in sizes for cap in caps]
 
 
+def curve_lanes(protocol: Protocol, class_count: int) -> Lanes:
+    lanes = Lanes(protocol.iou_thresholds, curve_views(protocol), protocol)
+    lanes.check_curve_count(class_count, MAX_FULL_CURVES)
+    return lanes
+
+
 def full_curves(scene: Scene, workers: Workers) -> Curves:
     protocol = scene.protocol
-    lanes = Lanes(protocol.iou_thresholds, curve_views(protocol), protocol)
-    outcomes = match_scene(scene, lanes, workers)
+    outcomes = match_scene(scene, curve_lanes(protocol, len(scene.truth.classes)), workers)
     figures = curves(
         scene, outcomes, rank_classes(scene, outcomes, workers), workers, with_samples=True
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from detscore.protocols.protocol import Protocol
 from detscore.tables.arrays import Floats, Words
+from detscore.tables.errors import InputError
 
 LANES_PER_WORD = 64
 
@@ -40,6 +41,13 @@ class Lanes:
         np.bitwise_or.at(of_threshold, (lane // LANES_PER_WORD, threshold + 1), bit)
         self.passing: Words = np.bitwise_or.accumulate(of_threshold, axis=1)
         """For each word, the lanes of the lowest n thresholds."""
+
+    def check_curve_count(self, class_count: int, limit: int) -> None:
+        if class_count * self.count > limit:
+            raise InputError(
+                f"{class_count:,} classes, each at {self.count:,} thresholds, sizes and caps, make "
+                f"more curves than the limit of {limit:,}. Choose fewer with --classes or --iou."
+            )
 
     def in_word(self, word: int) -> slice:
         return slice(word * LANES_PER_WORD, min((word + 1) * LANES_PER_WORD, self.count))

@@ -10,12 +10,14 @@ from detscore.tables.arrays import Bools, Floats, Ints, Longs, Rows, Words
 from detscore.workers import Workers
 
 EVERY_ROW = slice(None)
+MAX_CURVES = 1 << 24
 
 
 class Outcomes:
     """Bit words, by position. A prediction that is neither true nor false in a lane is ignored."""
 
     def __init__(self, scene: Scene, lanes: Lanes, *, with_partners: bool = False) -> None:
+        lanes.check_curve_count(len(scene.truth.classes), MAX_CURVES)
         count, object_count = len(scene.ranked.rows), len(scene.objects.rows)
         self.lanes = lanes
         self.predictions: Words = np.empty((lanes.word_count, count, 2), np.uint64)

@@ -7,6 +7,9 @@ import numpy as np
 from detscore.kernels.pairing import Pairing
 from detscore.scoring.scene import Scene
 from detscore.tables.arrays import Floats, Ints, Longs
+from detscore.tables.errors import InputError, quoted
+
+MAX_PAIRS = 1 << 24  # In one image.
 
 
 class Pairs(NamedTuple):
@@ -34,13 +37,20 @@ def pair(scene: Scene, images: range, floor: float, *, class_blind: bool = False
         len(scene.truth.classes),
         class_blind,
     )
-    kernel.run(
+    overfull = kernel.run(
         scene.objects.bounds(images),
         scene.ranked.bounds(images),
         rows,
         scene.places[positions],
         scene.cap,
+        MAX_PAIRS,
         starts,
     )
+    if overfull >= 0:
+        raise InputError(
+            f"Image {quoted(scene.truth.images.keys[images[overfull]])} has more pairs of a "
+            f"prediction and an object that overlap than the limit of {MAX_PAIRS:,}. "
+            "Lower --max-dets, or raise --min-score or --iou."
+        )
     count = starts[-1]
     return Pairs(starts, np.asarray(kernel.objects)[:count], np.asarray(kernel.overlaps)[:count])

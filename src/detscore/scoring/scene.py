@@ -15,6 +15,7 @@ from detscore.tables.tasks import SHAPE_OF_TASK, Task
 from detscore.workers import Workers
 
 NO_CAP = np.iinfo(np.int32).max
+OBJECTS_PER_COST = 64
 
 
 class Scene:
@@ -53,7 +54,9 @@ class Scene:
             image, label = roles.checked_classes(truth, self.objects.rows)
             by_image = grouped(image, image_count)
             self.checked = by_image._replace(rows=label[by_image.rows])
-        self.pieces = cut_into_pieces(self.ranked.starts, geometry.predictions_per_piece)
+        # Among many objects a prediction may have many pairs, which cost time and memory.
+        costs = np.diff(self.ranked.starts) * (1 + np.diff(self.objects.starts) // OBJECTS_PER_COST)
+        self.pieces = cut_into_pieces(np.append(0, costs.cumsum()), geometry.predictions_per_piece)
 
     def flags(self, images: range) -> Bytes:
         """For each position, EXCUSED if nobody looked for its class in its image, and so on."""

@@ -131,10 +131,7 @@ class Scores:
         if not self.protocol.fitness:
             return nan
         own = sum(weight * self.metrics.get(name, nan) for name, weight in self.protocol.fitness)
-        if self.task in ("bbox", "obb"):
-            return own
-        boxes = Scores(self.truth, self.predictions, "bbox", self.protocol, workers=self.workers)
-        return own + boxes.fitness
+        return own if self.task in ("bbox", "obb") else own + self._box_fitness
 
     @cached_property
     def per_class(self) -> dict[str, ClassScore]:
@@ -228,6 +225,11 @@ class Scores:
         if self.conf is not None:
             return self.conf, None
         return best_f1_score(self.scene, self.outcomes, lane), None
+
+    @cached_property
+    def _box_fitness(self) -> float:
+        boxes = Scores(self.truth, self.predictions, "bbox", self.protocol, workers=self.workers)
+        return boxes.fitness
 
     @cached_property
     def _counts(self) -> Longs:

@@ -59,6 +59,7 @@ def _check_boxes(table: Table) -> float:
     if not (boxes.min() >= -LARGEST_COORDINATE and boxes.max() <= LARGEST_COORDINATE):
         table.refuse(
             ~(np.abs(boxes).max(axis=1) <= LARGEST_COORDINATE),
-            "has a box (bbox) that holds NaN or an infinite number.",
+            "has a box (bbox) that holds NaN or an infinite number, or one beyond the limit of "
+            f"{LARGEST_COORDINATE:g}.",
         )
     return float(min(boxes[:, 2].min(), boxes[:, 3].min()))

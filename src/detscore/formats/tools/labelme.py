@@ -50,8 +50,11 @@ def _draw(drawing: Drawing, shape: Any) -> None:
     elif kind == "mask":
         from PIL import Image
 
-        with Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]) as patch:
-            pixels = np.array(patch.convert("L"))
+        try:
+            with Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]) as patch:
+                pixels = np.array(patch.convert("L"))
+        except Image.DecompressionBombError as error:
+            raise ValueError(str(error).rstrip(".")) from None
         drawing.patch(name, pixels, int(points[0][0]), int(points[0][1]), **facts)
     elif kind in WITHOUT_AREA:
         drawing.left_out[kind] += 1
