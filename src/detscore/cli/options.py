@@ -93,6 +93,12 @@ READING_OPTIONS = (
         help="The number that the predictions give the first class. Default: what the data shows.",
     ),
     click.option(
+        "--columns",
+        metavar="ROLE=NAME,...",
+        multiple=True,
+        help="A table's columns that have unusual names: image_id=frame,score=p.",
+    ),
+    click.option(
         "--gt-format",
         metavar="NAME|LAYOUT",
         help="A format, or the columns of text files: class,x,y,w,h. Default: recognised.",

@@ -13,6 +13,7 @@ class ReadOptions(TypedDict, total=False):
     image_sizes: FilePath | Mapping[str, Sequence[float]] | None
     image_labels: FilePath | None
     hierarchy: FilePath | None
+    columns: Mapping[str, str] | str | Sequence[str] | None
     gt_format: str | None
     pred_format: str | None
     pred_names: FilePath | Sequence[str] | Mapping[int, str] | None
