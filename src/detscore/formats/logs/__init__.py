@@ -1,0 +1,1 @@
+"""Training logs: one file per tool, each ending in a `TrainingLog`."""
