@@ -1,0 +1,1 @@
+"""Plots. matplotlib is imported when one is drawn, and its global settings are left alone."""

@@ -1,0 +1,186 @@
+"""Precision and recall: against each other, and against the score."""
+
+from collections.abc import Iterable
+from math import ceil
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from detscore.analysis.answers import Answers
+from detscore.present.layout import share
+from detscore.present.plots import canvas
+from detscore.present.plots.canvas import BLUE, COLOURS, FAINT, GREEN, INK, MUTED, VERMILION, short
+from detscore.present.plots.subjects import answers_of, at_overlap, scores_of
+from detscore.protocols.thresholds import find_threshold
+from detscore.scoring.scores import Scores
+from detscore.tables.arrays import Floats
+from detscore.tables.errors import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RECALLS = np.linspace(0, 1, 501)
+MOST_POINTS = 1000
+MOST_GREY_CURVES = 100
+MOST_PANELS, PANELS_ACROSS = 30, 5
+
+
+class ClassCurve(NamedTuple):
+    name: str
+    ap: float
+    recall: Floats
+    precision: Floats
+    """At each hit."""
+
+    @property
+    def envelope(self) -> Floats:
+        """At `RECALLS`: the best precision at that recall or beyond."""
+        best = np.maximum.accumulate(np.append(self.precision, 0)[::-1])[::-1]
+        return np.asarray(best[np.searchsorted(self.recall, RECALLS)])
+
+    @property
+    def sawtooth(self) -> tuple[Floats, Floats]:
+        """With the dip that false positives make between one hit and the next."""
+        hits = np.arange(1, len(self.recall))
+        dips = np.append(hits / ((hits + 1) / self.precision[1:] - 1), self.precision[-1:])
+        kept = _thinned(len(self.recall))
+        return self.recall[kept].repeat(2), np.column_stack([self.precision, dips])[kept].ravel()
+
+    def draw(self, ax: "Axes", colour: str) -> None:
+        ax.plot(*self.sawtooth, color=colour, linewidth=0.8, alpha=0.45)
+        ax.plot(RECALLS, self.envelope, color=colour, linewidth=1.6)
+
+
+def precision_recall(
+    result: Scores | Answers,
+    ax: "Axes | None" = None,
+    *,
+    classes: Iterable[str] | None = None,
+    iou: float | None = None,
+) -> "Axes":
+    """Each class's raw curve and its envelope, and the mean of the envelopes.
+
+    Of more than six classes, the best and weakest three are coloured, unless `classes` names some.
+    """
+    scores = scores_of(result)
+    iou, ranked = _ranked_curves(scores, iou)
+    half = len(COLOURS) // 2
+    coloured = ranked if len(ranked) <= len(COLOURS) else ranked[:half] + ranked[-half:]
+    if classes is not None:
+        coloured = [_curve(scores, name, iou) for name in _listed(classes)]
+    ax = canvas.prepared(ax, (8, 4.8))
+    names = {curve.name for curve in coloured}
+    others = [curve for curve in ranked if curve.name not in names and classes is None]
+    for at in _thinned(len(others), MOST_GREY_CURVES):
+        ax.plot(RECALLS, others[at].envelope, color="#cfcfcf", linewidth=0.7)
+    entries = []
+    if len(ranked) > 1:
+        mean = np.mean([curve.envelope for curve in ranked], axis=0)
+        (line,) = ax.plot(RECALLS, mean, color=INK, linewidth=2.4, zorder=3)
+        entries.append(
+            (line, f"{share(float(np.mean([each.ap for each in ranked])))}  all classes")
+        )
+    for place, curve in enumerate(coloured):
+        curve.draw(ax, COLOURS[place % len(COLOURS)])
+        entries.append((ax.lines[-1], f"{share(curve.ap)}  {short(curve.name)}"))
+    if others:
+        some = f"{MOST_GREY_CURVES} of " * (len(others) > MOST_GREY_CURVES)
+        entries.append((ax.lines[0], some + counted(len(others), "other class")))
+    if entries:
+        canvas.add_legend(ax, entries)
+    else:
+        canvas.say(ax, "There are no objects")
+    ax.set(xlim=(0, 1.005), ylim=(-0.01, 1.02))
+    note = "Thick: the envelope. Thin: the raw curve. The key gives AP."
+    title = f"Precision and recall {at_overlap(scores, iou)}"
+    return canvas.finished(ax, title, note, "Recall", "Precision")
+
+
+def precision_recall_by_class(
+    result: Scores | Answers,
+    ax: "Axes | None" = None,
+    *,
+    classes: Iterable[str] | None = None,
+    iou: float | None = None,
+) -> "Axes":
+    """A small panel for each class, best first: those of `classes`, or the 30 with most objects."""
+    scores = scores_of(result)
+    iou, ranked = _ranked_curves(scores, iou)
+    largest = sorted(ranked, key=lambda curve: -scores.per_class[curve.name].objects)
+    names = {curve.name for curve in largest[:MOST_PANELS]}
+    shown = [curve for curve in ranked if curve.name in names]
+    note = "Precision (up) against recall (across), both from 0 to 1"
+    if classes is not None:
+        shown = [_curve(scores, name, iou) for name in _listed(classes)]
+    elif len(shown) < len(ranked):
+        note += f". Of {len(ranked):,} classes, the {len(shown)} with most objects"
+    across = max(3, min(len(shown), PANELS_ACROSS, ceil(len(shown) ** 0.5)))
+    down = max(1, ceil(len(shown) / across))
+    ax = canvas.prepared(ax, (9, 0.7 + down * 8 / across))
+    ax.set_axis_off()
+    for place, curve in enumerate(shown):
+        row, column = divmod(place, across)
+        panel = ax.inset_axes(
+            (column / across, 1 - (row + 0.97) / down, 0.92 / across, 0.78 / down)
+        )
+        canvas.prepared(panel).fill_between(RECALLS, curve.envelope, color=BLUE, alpha=0.1, lw=0)
+        curve.draw(panel, BLUE)
+        panel.set(xlim=(0, 1.01), ylim=(0, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        panel.tick_params(labelbottom=False, labelleft=False, length=0)
+        panel.set_title(short(curve.name, 105 // across), loc="left", fontsize=9, color=INK, pad=3)
+        box = {"facecolor": "white", "edgecolor": FAINT, "pad": 2}
+        panel.text(0.05, 0.07, f"AP {share(curve.ap)}", fontsize=8, color=INK, bbox=box)
+    return canvas.finished(ax, f"Precision and recall by class {at_overlap(scores, iou)}", note)
+
+
+def score_curves(result: Scores | Answers, ax: "Axes | None" = None) -> "Axes":
+    """Precision, recall and F1 of all classes together, against the score threshold."""
+    answers = answers_of(result)
+    score, tp, fp, objects = answers.thresholds.sweep
+    point = answers.result.operating_point
+    ax = canvas.prepared(ax)
+    kept = _thinned(len(score))
+    rates = {
+        "Precision": tp / (tp + fp),
+        "Recall": tp / objects,
+        "F1": 2 * tp / (tp + fp + objects),
+    }
+    entries = []
+    for (name, values), colour in zip(rates.items(), (BLUE, VERMILION, GREEN), strict=True):
+        # A point holds for every threshold down to the score of the next hit.
+        (line,) = ax.step(
+            score[kept], values[kept], where="post", color=colour, marker="o" * (len(score) == 1)
+        )
+        entries.append((line, f"{name} {share(getattr(point, name.lower()))}"))
+    if len(score):
+        chosen = "Best F1" if answers.result.conf is None else "Chosen"
+        line = ax.axvline(point.conf, color=MUTED, linewidth=1, linestyle="--")
+        canvas.add_legend(ax, [(line, f"{chosen}: score {point.conf:.3g}"), *entries])
+    else:
+        canvas.say(ax, "No prediction is a hit")
+    ax.set(xlim=(score.min(initial=0), score.max(initial=1)), ylim=(0, 1.02))
+    note = "All classes together" + ". The key gives the classes' means" * bool(point.rates)
+    title = f"Precision, recall and F1 {at_overlap(answers.result, point.iou)}"
+    return canvas.finished(ax, title, note, "Score threshold")
+
+
+def _ranked_curves(scores: Scores, iou: float | None) -> tuple[float, list[ClassCurve]]:
+    """Of the classes that have objects, best first."""
+    iou = scores.operating_point.iou if iou is None else iou
+    curves = [_curve(scores, name, iou) for name, each in scores.per_class.items() if each.objects]
+    return iou, sorted(curves, key=lambda curve: -curve.ap)
+
+
+def _curve(scores: Scores, name: str, iou: float) -> ClassCurve:
+    raw = scores.raw_curve(name, iou)
+    lane = find_threshold(scores.protocol.iou_thresholds, iou)
+    ap = scores.figures.ap[scores.truth.classes.names.index(name), 0, lane]
+    return ClassCurve(name, float(ap), raw.recall, raw.precision)
+
+
+def _listed(classes: Iterable[str]) -> Iterable[str]:
+    return [classes] if isinstance(classes, str) else classes
+
+
+def _thinned(count: int, most: int = MOST_POINTS) -> list[int]:
+    return [round(at) for at in np.linspace(0, count - 1, min(count, most))]
