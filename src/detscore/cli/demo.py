@@ -35,6 +35,7 @@ def command(folder: Path | None, seed: int) -> None:
         "bbox": (files.labels, files.better, files.worse),
         "segm": (files.labels, files.better, files.worse),
         "keypoints": (files.pose_labels, files.pose_better, files.pose_worse),
+        "obb": (files.obb_labels, files.obb_better, files.obb_worse),
     }
     results = [
         (model, _scored(labels, path, task))
@@ -58,6 +59,9 @@ def command(folder: Path | None, seed: int) -> None:
                     f"The pictures, labels and predictions are in {folder}. Try:",
                     _typed("eval", files.labels, files.worse),
                     _typed("eval", files.pose_labels, files.pose_better),
+                    _typed("eval", files.obb_labels, files.obb_better, "--protocol", "dota"),
+                    _typed("compare", files.labels, files.worse, files.better),
+                    _typed("diagnose", files.labels, files.worse, "--plots", folder / "plots"),
                 ]
             ),
         ]

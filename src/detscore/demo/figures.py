@@ -13,14 +13,14 @@ Part = tuple[str, Points]  # A colour and the polygon that it fills.
 CLASSES = ("person", "car", "van", "dog", "traffic cone", "bench")
 CONFUSABLE = {"car": "van", "van": "car"}
 
-_DARK, _GLASS, _LAMP, _WHITE = "#2b2f3a", "#d5ecf5", "#ffe9a3", "#f7f4ec"
-_BRIGHT = ("#e4572e", "#2e86ab", "#f2b134", "#2a9d8f", "#8e6bbf", "#e56b8c", "#3d5aa9")
+_DARK, GLASS, _LAMP, WHITE = "#2b2f3a", "#d5ecf5", "#ffe9a3", "#f7f4ec"
+BRIGHT = ("#e4572e", "#2e86ab", "#f2b134", "#2a9d8f", "#8e6bbf", "#e56b8c", "#3d5aa9")
 _SKIN = ("#f5cfae", "#e0ac80", "#b57b52", "#86573a")
 _HAIR = ("#2f2420", "#5c3a21", "#b9823a", "#8d8d94")
 _TROUSERS = ("#2f3e5c", "#4a4e57", "#6b4f3a", "#35607a")
 _COLOURS = {
-    "car": _BRIGHT,
-    "van": _BRIGHT,
+    "car": BRIGHT,
+    "van": BRIGHT,
     "dog": ("#c68a4c", "#7a5236", "#54494a"),
     "traffic cone": ("#f4772e",),
     "bench": ("#a8683c", "#8a5533"),
@@ -52,7 +52,7 @@ def _figure(name: str, parts: list[Part], *keypoints: complex) -> Figure:
 
 def _person(rng: Random) -> Figure:
     """Faces the viewer, so the person's left side is on the right of the picture."""
-    skin, hair, shirt, trousers = map(rng.choice, (_SKIN, _HAIR, _BRIGHT, _TROUSERS))
+    skin, hair, shirt, trousers = map(rng.choice, (_SKIN, _HAIR, BRIGHT, _TROUSERS))
     head = complex(rng.uniform(-0.02, 0.02), -1.57)
     parts = [(skin, capsule(head, -1.35j, 0.05))]
     joints_by_side = []
@@ -90,10 +90,10 @@ def _vehicle(colour: str, cabin: Points, *windows: Points) -> list[Part]:
     return [
         (colour, cabin),
         (colour, capsule(-1.2 - 0.52j, 1.2 - 0.52j, 0.3)),
-        *((_GLASS, window) for window in windows),
+        *((GLASS, window) for window in windows),
         (_LAMP, disc(1.38 - 0.6j, 0.07)),
         *((_DARK, disc(x - 0.28j, 0.28)) for x in (-0.85, 0.85)),
-        *((_WHITE, disc(x - 0.28j, 0.12)) for x in (-0.85, 0.85)),
+        *((WHITE, disc(x - 0.28j, 0.12)) for x in (-0.85, 0.85)),
     ]
 
 
@@ -124,7 +124,7 @@ def _rigid_figure(name: str, colour: str) -> Figure:
         ],
         "traffic cone": [
             (colour, polygon(-0.19 - 0.04j, -0.04 - 0.66j, 0.04 - 0.66j, 0.19 - 0.04j)),
-            (_WHITE, polygon(-0.132 - 0.28j, -0.096 - 0.43j, 0.096 - 0.43j, 0.132 - 0.28j)),
+            (WHITE, polygon(-0.132 - 0.28j, -0.096 - 0.43j, 0.096 - 0.43j, 0.132 - 0.28j)),
             (colour, rectangle(-0.26, -0.06, 0.52, 0.06)),
         ],
         "bench": [

@@ -8,15 +8,12 @@ import numpy as np
 from detscore.demo.figures import CLASSES, CONFUSABLE, Figure
 from detscore.demo.geometry import Points, area, box_xywh, contains, flat_xy, rasterise, stretched
 from detscore.demo.scenes import HEIGHT, WIDTH, Scene, clipped
+from detscore.present.outlines import COCO_BONES
 
 Record = dict[str, object]
 
 _PAIRED_JOINTS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _KEYPOINTS = ["nose", *(f"{side}_{name}" for name in _PAIRED_JOINTS for side in ("left", "right"))]
-_SKELETON = [
-    [16, 14], [14, 12], [17, 15], [15, 13], [12, 13], [6, 12], [7, 13], [6, 7], [6, 8], [7, 9],
-    [8, 10], [9, 11], [2, 3], [1, 2], [1, 3], [2, 4], [3, 5], [4, 6], [5, 7],
-]  # fmt: skip
 _UNLABELLED, _HIDDEN, _VISIBLE = 0, 1, 2
 _FAULTS = ("missing",) * 3 + ("wrong_class",) * 2 + ("loose_box",) * 2 + ("duplicate",)
 
@@ -62,7 +59,7 @@ def pose_labels(scenes: list[Scene]) -> Record:
         if scene.crowd:
             no_pose = _pose(np.zeros(len(_KEYPOINTS), complex), [_UNLABELLED] * len(_KEYPOINTS))
             annotations.append(_crowd_annotation(scene) | no_pose)
-    person = _category("person") | {"keypoints": _KEYPOINTS, "skeleton": _SKELETON}
+    person = _category("person") | {"keypoints": _KEYPOINTS, "skeleton": COCO_BONES}
     return _ground_truth(scenes, annotations, [person])
 
 

@@ -1,6 +1,6 @@
 """Paints a scene in a flat style."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from random import Random
 
 from PIL import Image, ImageColor, ImageDraw
@@ -20,10 +20,14 @@ _SUN, _LIT_WINDOW = "#fff6d6", "#f5d98b"
 
 
 def paint(scene: Scene) -> Image.Image:
+    return paint_parts((*_backdrop(scene), *_foreground(scene)), scene.time_of_day)
+
+
+def paint_parts(parts: Iterable[Part], time_of_day: str = "day") -> Image.Image:
     picture = Image.new("RGB", (WIDTH * _OVERSAMPLING, HEIGHT * _OVERSAMPLING))
     draw = ImageDraw.Draw(picture)
-    for colour, points in (*_backdrop(scene), *_foreground(scene)):
-        light = _LIGHT_RGB["day" if colour in (_SUN, _LIT_WINDOW) else scene.time_of_day]
+    for colour, points in parts:
+        light = _LIGHT_RGB["day" if colour in (_SUN, _LIT_WINDOW) else time_of_day]
         fill = tuple(int(c * k) for c, k in zip(ImageColor.getrgb(colour), light, strict=True))
         draw.polygon(flat_xy(points * _OVERSAMPLING), fill=fill)
     return picture.reduce(_OVERSAMPLING)
