@@ -6,11 +6,13 @@ from detscore.version import __version__
 
 TYPE_CHECKING = False  # Importing `typing` would be most of the time of `import detscore`.
 if TYPE_CHECKING:
+    from detscore import plot
     from detscore.api.comparison import Comparison, compare, intervals
     from detscore.api.diagnosis import Diagnosis, diagnose
     from detscore.api.evaluation import evaluate, read_ground_truth
     from detscore.api.evaluator import Evaluator
     from detscore.api.explanation import Explanation, explain
+    from detscore.api.history import History
     from detscore.api.primitives import average_precision, box_iou
     from detscore.api.result import Result
     from detscore.integrations.torchmetrics import MeanAveragePrecision
@@ -27,6 +29,7 @@ __all__ = [
     "Evaluator",
     "Explanation",
     "GroundTruth",
+    "History",
     "InputError",
     "InputWarning",
     "MeanAveragePrecision",
@@ -41,6 +44,7 @@ __all__ = [
     "evaluate",
     "explain",
     "intervals",
+    "plot",
     "read_ground_truth",
     "validate",
 ]
@@ -51,6 +55,7 @@ _HOMES = {
     "api.evaluation": ("evaluate", "read_ground_truth"),
     "api.evaluator": ("Evaluator",),
     "api.explanation": ("Explanation", "explain"),
+    "api.history": ("History",),
     "api.primitives": ("average_precision", "box_iou"),
     "api.result": ("Result",),
     "integrations.torchmetrics": ("MeanAveragePrecision",),
@@ -63,6 +68,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "plot":
+        return import_module("detscore.plot")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"detscore.{module}"), name)

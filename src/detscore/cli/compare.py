@@ -13,6 +13,7 @@ from detscore.api.model_names import named_paths
 from detscore.api.options import Options, check_options
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.cli.plotting import PlotFolder, plot_options
 from detscore.cli.resampling import resampling_options
 from detscore.formats.reading import read_truth
 from detscore.present.comparison_view import comparison_view, gate_paragraph, verdicts
@@ -42,6 +43,7 @@ from detscore.workers import Progress, Workers
     help="Print a table for a paper, with the signature, in place of the tables.",
 )
 @resampling_options
+@plot_options
 def command(
     gt: str,
     preds: tuple[str, ...],
@@ -49,6 +51,7 @@ def command(
     table: TableFormat | None,
     resamples: int,
     seed: int,
+    plots: PlotFolder | None,
     as_json: bool,
     percent: bool,
     quiet: bool,
@@ -74,6 +77,10 @@ def command(
     with progress_bar(quiet) as progress:
         comparison, *also = _compared(gt, models, library_options(given), resampling, progress)
     comparison.warnings[:0] = _model_warnings(comparison)
+    if plots:
+        from detscore.present.plots.saving import comparison_plots, save_plots
+
+        comparison.warnings += save_plots(comparison_plots(comparison), *plots)
     worse = [] if margin is None else [each.model for each in comparison.worse(margin)]
     if table:
         click.echo(comparison.to_table(table, percent=percent))

@@ -10,6 +10,7 @@ from detscore.api.diagnosis import Diagnosis
 from detscore.api.evaluation import read_inputs, score_tables
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.cli.plotting import PlotFolder, plot_options
 from detscore.present.diagnosis_view import diagnosis_view
 
 
@@ -42,11 +43,13 @@ from detscore.present.diagnosis_view import diagnosis_view
     default=Goals.false_alarms,
     help="Find the score for at most so many false positives per image.",
 )
+@plot_options
 def command(
     gt: str,
     pred: str,
     slice_by: tuple[str, ...],
     export_suspects: tuple[str, ...],
+    plots: PlotFolder | None,
     as_json: bool,
     percent: bool,
     quiet: bool,
@@ -70,6 +73,12 @@ def command(
     diagnosis = Diagnosis(result, goals, list(slice_by))
     for path in export_suspects:
         diagnosis.export_suspects(path, inputs=[gt, pred, *given.values()])
+    if plots:
+        from detscore.present.plots import saving
+
+        drawn = saving.result_plots(diagnosis) | saving.diagnosis_plots(diagnosis)
+        drawn |= saving.worst_image_plots(diagnosis, options.get("images"))
+        result.warnings += saving.save_plots(drawn, *plots)
     if as_json:
         show_json(diagnosis.to_json())
     else:

@@ -12,6 +12,7 @@ from detscore.api.evaluation import read_inputs, score_tables
 from detscore.api.result import Result
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.cli.plotting import PlotFolder, plot_options
 from detscore.cli.resampling import resampling_options
 from detscore.present.interval_view import interval_view, intervals_json
 from detscore.present.json_output import verdicts_json
@@ -30,6 +31,7 @@ from detscore.present.score_view import score_view, verdicts_paragraph
 )
 @click.option("--ci", is_flag=True, help="Add 95% intervals, from a bootstrap over the images.")
 @resampling_options
+@plot_options
 def command(
     gt: str,
     pred: str,
@@ -37,6 +39,7 @@ def command(
     ci: bool,
     resamples: int,
     seed: int,
+    plots: PlotFolder | None,
     as_json: bool,
     percent: bool,
     quiet: bool,
@@ -65,6 +68,11 @@ def command(
         }
     for each, intervals in spreads.items():
         each.warnings += intervals.warnings
+    if plots:
+        from detscore.present.plots.saving import result_plots, save_plots
+
+        drawn = result_plots(result, spreads.get(result) or find_intervals(result, resampling))
+        result.warnings += save_plots(drawn, *plots)
 
     def as_document(each: Result) -> dict[str, Any]:
         return each.to_json() | (intervals_json(spreads[each]) if ci else {})
