@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from detscore.compat import mask as maskUtils
 from detscore.compat.dataset import Dataset, Record, categories, image_ids, methods, overrides
-from detscore.compat.results import StoredResults, results_of_array
+from detscore.compat.results import StoredResults, dicts_of, records_of
 from detscore.compat.stored import StoredFile, as_list
 
 __all__ = ["COCO", "maskUtils"]
@@ -105,7 +105,7 @@ class COCO(Dataset):
         return self
 
     def loadNumpyAnnotations(self, data: NDArray[Any]) -> list[Record]:
-        return results_of_array(data)
+        return dicts_of(records_of(data))
 
     def annToRLE(self, ann: Record) -> maskUtils.Rle:
         return self._rle(ann)

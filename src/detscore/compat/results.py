@@ -18,13 +18,18 @@ from detscore.compat.stored import (
     scanned,
     schema_of,
 )
+from detscore.formats.coco.extras import JsonExtras
 from detscore.formats.coco.in_memory import FORMAT, records_in_memory
 from detscore.formats.coco.records import Records
-from detscore.formats.labels import as_key
+from detscore.formats.coco.schema import Schema
+from detscore.formats.labels import Labels
 from detscore.kernels.ordering import rank_in_images
+from detscore.kernels.views import RUN_STRING
 from detscore.scoring.ranking import grouped
 from detscore.tables.arrays import Ints
 from detscore.tables.errors import InputError, InputWarning, counted, listed
+from detscore.tables.masks import Masks
+from detscore.tables.ragged import Ragged
 from detscore.tables.sources import Source
 
 
@@ -39,33 +44,30 @@ class StoredResults(Stored):
         self.image_cap = image_cap
         self.name = "results"
         self.records: Records | None = None
+        self.dicts: list[Record] = []
         if isinstance(given, str | os.PathLike):
-            self.name, given = os.fsdecode(given), read_bytes(given)
-            document = scanned(given, self.name, schema_of(RESULT_FIELDS, with_masks=True))
-            if document and not document.annotations.source.section:
+            self.name = os.fsdecode(given)
+            with open(given, "rb") as stream:  # noqa: PTH123 (pathlib is slow to import)
+                size = os.fstat(stream.fileno()).st_size
+                document = scanned(stream, size, self.name, Schema(RESULT_FIELDS))
+            if document and _says_it_all(document.annotations):
                 self.records = document.annotations
             else:
-                given = decoded(given, self.name)
+                given = decoded(read_bytes(given), self.name)
         elif isinstance(given, np.ndarray):
-            given = given.copy()
-            self.records = self._converted(given, with_masks=False)
+            self.records = records_of(given)
         if self.records is None:
             if not isinstance(given, list | tuple):
                 raise WrongInput(f"{self.name} must be a list, not a {type(given).__name__}.")
-            given = list(given)
-        self.given = given
+            self.dicts = list(given)
         self._refuse_unknown_images()
-
-    def _converted(self, given: Any, with_masks: bool) -> Records:
-        schema = schema_of(RESULT_FIELDS, with_masks)
-        return records_in_memory(given, Source(self.name, FORMAT), schema)
 
     def _refuse_unknown_images(self) -> None:
         if self.records is not None:
             used = set(self.records.labels("image_id").values)
         else:
             try:
-                used = {each["image_id"] for each in self.given}
+                used = {each["image_id"] for each in self.dicts}
             except (KeyError, TypeError):
                 raise InputError(f"Each of {self.name} must be a dict with an image_id.") from None
         if unknown := used.difference(image_ids(self.truth)):
@@ -76,7 +78,9 @@ class StoredResults(Stored):
             )
 
     def listing(self, with_masks: bool) -> Listing | None:
-        records = self._converted(self.given, with_masks) if self.records is None else self.records
+        records = (
+            records_of(self.dicts, with_masks, self.name) if self.records is None else self.records
+        )
         # The first result decides how all are sized, so only alike ones can stay in columns.
         for field in ("bbox", "segmentation"):
             if not records.all_have(field) and records.has(field).any():
@@ -100,14 +104,9 @@ class StoredResults(Stored):
         return rows[places < self.image_cap]
 
     def dataset(self) -> dict[str, Any]:
-        if isinstance(self.given, bytes):
-            results = decoded(self.given, self.name)
-        elif isinstance(self.given, np.ndarray):
-            results = results_of_array(self.given)
-        else:
-            results = list(map(dict, self.given))
+        results = list(map(dict, self.dicts)) if self.records is None else dicts_of(self.records)
         if self.image_cap is not None:
-            rows = self._kept_rows(self._converted(results, with_masks=False))
+            rows = self._kept_rows(records_of(results))
             assert rows is not None
             results = [results[row] for row in rows.tolist()]
         labels = self.truth.dataset
@@ -123,11 +122,49 @@ class StoredResults(Stored):
         return {**dataset, "annotations": results}
 
 
-def results_of_array(rows: Any) -> list[Record]:
-    return [
-        {"image_id": as_key(image), "bbox": box, "score": score, "category_id": as_key(label)}
-        for image, *box, score, label in rows.tolist()
-    ]
+def records_of(given: Any, with_masks: bool = False, name: str = "results") -> Records:
+    return records_in_memory(given, Source(name, FORMAT), schema_of(RESULT_FIELDS, with_masks))
+
+
+def _says_it_all(records: Records) -> bool:
+    """Whether `dicts_of` can make the list again, so that its text need not be kept."""
+    masks = records.columns.get("segmentation")
+    return (
+        not records.source.section
+        and all(map(records.all_have, ("image_id", "category_id", *records.columns)))
+        and (masks is None or bool((masks.forms == RUN_STRING).all()))
+    )
+
+
+def dicts_of(records: Records) -> list[Record]:
+    results: list[Any] = [{} for _ in range(len(records))]
+    for name in filter(records.columns.__contains__, RESULT_FIELDS):
+        for result, value in zip(results, _values(records, name), strict=True):
+            result[name] = value
+    if isinstance(records.others, JsonExtras) and records.others.members.values.size:
+        for result, others in zip(results, records.others.records(), strict=True):
+            result.update(others)
+    return results
+
+
+def _values(records: Records, name: str) -> Any:
+    column = records.columns[name]
+    if isinstance(column, Labels):
+        codes, keys = records.labels(name)
+        return map(keys.__getitem__, codes.tolist())
+    if isinstance(column, Masks):
+        strings = _rows(column.characters, column.characters.values.tobytes().decode("latin-1"))
+        sizes = column.sizes.tolist()
+        return [{"size": size, "counts": text} for size, text in zip(sizes, strings, strict=True)]
+    if isinstance(column, Ragged):
+        return _rows(column, column.values.tolist())
+    # Boxes that were written as integers may be used as indices.
+    are_integers = name == "bbox" and ((column == column.round()) & (abs(column) < 2**53)).all()
+    return (column.astype(np.int64) if are_integers else column).tolist()
+
+
+def _rows(column: Ragged, values: Any) -> Any:
+    return map(values.__getitem__, map(slice, column.starts.tolist(), column.stops.tolist()))
 
 
 def _complete(results: list[Record], truth: Any) -> None:

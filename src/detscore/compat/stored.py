@@ -89,7 +89,8 @@ class StoredFile(Stored):
         return self._scanned(with_masks=True)
 
     def _scanned(self, with_masks: bool) -> Document | None:
-        return scanned(self.text, self.name, schema_of(ANNOTATION_FIELDS, with_masks))
+        schema = schema_of(ANNOTATION_FIELDS, with_masks)
+        return scanned(io.BytesIO(self.text), len(self.text), self.name, schema)
 
     def dataset(self) -> dict[str, Any]:
         dataset = decoded(self.text, self.name)
@@ -115,10 +116,10 @@ def read_bytes(path: FilePath) -> bytes:
         return stream.read()
 
 
-def scanned(text: bytes, name: str, schema: Schema) -> Document | None:
+def scanned(stream: io.BufferedIOBase, size: int, name: str, schema: Schema) -> Document | None:
     """None for what the scanner refuses. It may still be JSON that a subclass understands."""
     try:
-        return DocumentReader(io.BytesIO(text), name, schema, Workers(), size=len(text)).read()
+        return DocumentReader(stream, name, schema, Workers(), size=size or None).read()
     except InputError:
         return None
 

@@ -1,0 +1,10 @@
+"""hotcoco, called as pycocotools is."""
+
+from hotcoco import COCO, COCOeval
+
+from benchmarks.job import Figures, Job
+from benchmarks.runners.drop_in import three_steps
+
+
+def run(job: Job) -> Figures:
+    return three_steps(COCO, COCOeval, job)
