@@ -27,6 +27,7 @@ EDITS = {
     "no classes, some of them, out of order": {"useCats": 0, "catIds": [3, 1]},
     "some classes and an unknown one": {"catIds": [3, 1, 3, 77]},
     "some images and an unknown one": {"imgIds": [*range(20, 0, -1), 999]},
+    "an empty list of classes": {"catIds": []},
     "no images": {"imgIds": []},
     "tight caps": {"maxDets": [100, 2, 1]},
     "caps of MMDetection": {"maxDets": [100, 300, 1000]},
@@ -148,6 +149,7 @@ def test_edits_after_loading_count(tmp_path):
             annotation["area"], annotation["iscrowd"] = 5000, 0
         for result in list(evaluator.cocoDt.anns.values())[::3]:
             result["score"], result["area"] = 1 - result["score"], 10
+        evaluator.cocoDt.anns[2] = {**evaluator.cocoDt.anns[2], "score": 2}
         assert finished(evaluator).stats.tolist() != before.tolist()
         return figures(evaluator)
 

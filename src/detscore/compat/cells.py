@@ -20,6 +20,8 @@ from detscore.scoring.scene import NO_CAP
 from detscore.tables.arrays import Floats, Ints
 from detscore.tables.errors import InputError
 
+SCORE, ID = itemgetter("score"), itemgetter("id")
+
 Cells = dict[tuple[Any, Any], list[Record]]
 
 
@@ -32,7 +34,7 @@ def by_cell(annotations: Iterable[Record]) -> Cells:
 
 def best(found: list[Record], cap: int | None) -> list[Record]:
     """By falling score, and in input order among equals."""
-    return sorted(found, key=itemgetter("score"), reverse=True)[:cap]
+    return sorted(found, key=SCORE, reverse=True)[:cap]
 
 
 def match_cell(
@@ -47,18 +49,18 @@ def match_cell(
 ) -> tuple[Any, ...]:
     """A record's values from `dtIds` on. `overlaps` has a row for each of `found`, or none."""
     smallest, largest = area_range
-    ignored = [
-        bool(each["ignore"] or each["area"] < smallest or each["area"] > largest)
-        for each in objects
-    ]
+    found_ids, scores = list(map(ID, found)), list(map(SCORE, found))
+    found_ignored = np.zeros((len(thresholds), len(found)), bool)
+    outside = [excused or each["area"] < smallest or each["area"] > largest for each in found]
+    if any(outside):
+        found_ignored[:] = all(outside) or outside
+    matches = np.zeros(found_ignored.shape), np.zeros((len(thresholds), len(objects)))
+    if not objects:
+        return found_ids, [], *matches, scores, np.zeros(0, int), found_ignored
+    ignored = [bool(each["ignore"]) or not smallest <= each["area"] <= largest for each in objects]
     order = sorted(range(len(objects)), key=ignored.__getitem__)
-    found_ids, true_ids = [each["id"] for each in found], [objects[row]["id"] for row in order]
-    found_ignored = np.empty((len(thresholds), len(found)), bool)
-    found_ignored[:] = [
-        excused or each["area"] < smallest or each["area"] > largest for each in found
-    ]
-    true_ignored = np.array(sorted(ignored), int)
-    if objects and found and len(overlaps):
+    true_ids, true_ignored = [objects[row]["id"] for row in order], np.array(sorted(ignored), int)
+    if found and len(overlaps):
         table = np.asarray(overlaps, np.float64)[: len(found)]
         if table.shape != (len(found), len(objects)) or np.isnan(table).any():
             raise InputError(
@@ -69,9 +71,6 @@ def match_cell(
         partners = _partners(table[:, order], roles, tuple(np.asarray(thresholds, float).tolist()))
         matches = partner_tables(partners, partner_codes(found_ids), partner_codes(true_ids))
         found_ignored = np.where(partners >= 0, true_ignored[partners] != 0, found_ignored)
-    else:
-        matches = np.zeros(found_ignored.shape), np.zeros((len(thresholds), len(objects)))
-    scores = [each["score"] for each in found]
     return found_ids, true_ids, *matches, scores, true_ignored, found_ignored
 
 
@@ -114,7 +113,6 @@ def pose_overlaps(objects: Sequence[Record], found: Sequence[Record], protocol: 
     for records in (objects, found):
         side = Dataset()
         side.imgToAnns = {0: [{**each, "image_id": 0, "category_id": 0} for each in records]}
-        side.imgs = {}
         sides.append(side)
     cell = Request("keypoints", protocol, [0], [0], False, (0.5,), ((0, 0),))
     return Run(sides[0], sides[1], cell).overlaps()[0, 0]

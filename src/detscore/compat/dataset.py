@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from detscore.compat import mask
@@ -120,11 +121,14 @@ def categories(source: Any) -> list[Record]:
 
 
 def annotations_in(source: Any, images: Iterable[Any], classes: Iterable[Any]) -> list[Record]:
-    """By image, and never by way of their ids, which may repeat."""
+    """By image. `anns` may hold a replacement for one, unless ids repeat and so name none."""
     of_image = source.imgToAnns if hasattr(source, "imgToAnns") else source.img_ann_map
     wanted = set(classes)
     everything = chain.from_iterable(filter(None, map(of_image.get, images)))
-    return [each for each in everything if each["category_id"] in wanted]
+    found = [each for each in everything if each["category_id"] in wanted]
+    if len(source.anns) != len(source.dataset.get("annotations", ())):
+        return found
+    return list(map(source.anns.get, map(itemgetter("id"), found), found))
 
 
 def overrides(instance: Any, originals: dict[str, Any]) -> bool:

@@ -113,10 +113,10 @@ class COCOeval_faster(Printing, cocoeval.COCOeval):
             raise NotImplementedError("lvis_style needs useCats = 1.")
         return replace(super()._protocol(params), federated=self.lvis_style)
 
-    def _prepare(self) -> None:
+    def _cell(self, imgId: Any, catId: Any) -> tuple[list[Record], list[Record]]:
         if self.lvis_style:
-            raise NotImplementedError("With lvis_style, the per-image steps cannot be replaced.")
-        super()._prepare()
+            raise NotImplementedError("With lvis_style, the per-image steps cannot be used.")
+        return super()._cell(imgId, catId)
 
     def run(self) -> None:
         self.evaluate()

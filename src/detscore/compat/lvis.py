@@ -19,7 +19,7 @@ from detscore.compat.dataset import (
     untouched_document,
 )
 from detscore.compat.evaluator import places_of
-from detscore.compat.results import StoredResults
+from detscore.compat.results import StoredResults, capped
 from detscore.compat.stored import StoredFile
 from detscore.tables.errors import InputError, listed, quoted
 
@@ -79,7 +79,14 @@ class LVISResults(LVIS):
     """Results from a path or a list of dicts: the best `max_dets` of each image, or with -1 all."""
 
     def __init__(self, lvis_gt: Any, results: Any, max_dets: int = 300) -> None:
-        self._stored = StoredResults(results, as_lvis(lvis_gt), max_dets if max_dets >= 0 else None)
+        truth, cap = as_lvis(lvis_gt), max_dets if max_dets >= 0 else None
+        if cap is not None and overrides(self, _LIMITING):
+            everything = StoredResults(results, truth).dataset()["annotations"]
+            results, cap = self.limit_dets_per_image(everything, cap), None
+        self._stored = StoredResults(results, truth, cap)
+
+    def limit_dets_per_image(self, anns: list[Record], max_dets: int) -> list[Record]:
+        return capped(anns, max_dets)
 
     def get_top_results(self, img_id: Any, score_thrs: float) -> list[Record]:
         return [each for each in self.img_ann_map.get(img_id, ()) if each["score"] > score_thrs]
@@ -111,3 +118,6 @@ def frequency_groups(source: Any, class_ids: Any, labels: list[str]) -> list[lis
 
 
 _INDEXING = methods(LVIS, "_create_index")
+_LIMITING = methods(LVISResults, "limit_dets_per_image")
+QUERIES = methods(LVIS, "get_ann_ids", "load_anns", "ann_to_rle")
+"""The methods through which lvis' evaluation reads a data set."""

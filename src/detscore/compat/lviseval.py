@@ -14,7 +14,7 @@ from detscore.compat.cells import Cells, best, by_cell, match_cell
 from detscore.compat.dataset import Record, annotations_in, methods, overrides
 from detscore.compat.entries import LVIS_KEYS, Entry, accumulated, chosen_entries, lvis_entry
 from detscore.compat.evaluator import Evaluator, iou_label, places_of, summary_line
-from detscore.compat.lvis import LVISResults, as_lvis, frequency_groups
+from detscore.compat.lvis import LVIS, QUERIES, LVISResults, as_lvis, frequency_groups
 from detscore.compat.request import (
     Axes,
     Request,
@@ -25,12 +25,12 @@ from detscore.compat.request import (
     thresholds_of,
 )
 from detscore.compat.run import Run
-from detscore.protocols.benchmarks import LVIS
+from detscore.protocols import benchmarks
 from detscore.scoring.scene import NO_CAP
 from detscore.tables.errors import InputError, quoted
 
 # The cap is applied when results are loaded.
-LVIS_RULE = replace(LVIS, max_dets=None)
+LVIS_RULE = replace(benchmarks.LVIS, max_dets=None)
 FIELD_OF_TYPE = {"bbox": "bbox", "segm": "segmentation"}
 
 
@@ -100,7 +100,9 @@ class LVISEval(Evaluator):
         self._forget("eval_imgs", "ious", "_gts", "_dts", "img_nel")
         self._evaluated = self._request().axes
         self.freq_groups = self._prepare_freq_group()
-        if not overrides(self, _STEPS):
+        if not (
+            overrides(self, _STEPS) or any(map(_has_own_queries, (self.lvis_gt, self.lvis_dt)))
+        ):
             self._run = Run(self.lvis_gt, self.lvis_dt, self._request())
             return
         self._prepare()
@@ -128,7 +130,10 @@ class LVISEval(Evaluator):
 
     def _copies(self, side: int) -> Cells:
         source, params = (self.lvis_gt, self.lvis_dt)[side], self.params
-        originals = annotations_in(source, params.img_ids, params.cat_ids)
+        if _has_own_queries(source):
+            originals = source.load_anns(source.get_ann_ids(params.img_ids, params.cat_ids))
+        else:
+            originals = annotations_in(source, params.img_ids, params.cat_ids)
         copies = [
             {"ignore": 0, **each} if side == 0 else dict(each)
             for each in originals
@@ -245,6 +250,10 @@ class LVISEval(Evaluator):
 
     def get_results(self) -> dict[str, Any]:
         return self.results
+
+
+def _has_own_queries(source: Any) -> bool:
+    return isinstance(source, LVIS) and overrides(source, QUERIES)
 
 
 _STEPS = methods(LVISEval, "_prepare", "_get_gt_dt", "compute_iou", "evaluate_img")

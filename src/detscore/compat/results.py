@@ -89,26 +89,13 @@ class StoredResults(Stored):
             message = f"{self.name} holds no masks, so its boxes are scored as rectangular masks."
             warnings.warn(message, InputWarning, stacklevel=2)
             return None
-        return Listing(records, self._kept_rows(records), is_results=True)
-
-    def _kept_rows(self, records: Records) -> Ints | None:
-        """Image by image. An image above the cap is in order of score, and the others as given."""
-        if self.image_cap is None:
-            return None
-        records.require("score")
-        image, keys = records.labels("image_id")
-        rows, starts = grouped(image, len(keys))
-        scores = records.numbers("score", 0) * (np.diff(starts) > self.image_cap)[image]
-        places = np.empty(len(rows), np.int32)
-        rank_in_images(scores, image, 0, starts, rows, places)
-        return rows[places < self.image_cap]
+        rows = None if self.image_cap is None else _rows_under(self.image_cap, records)
+        return Listing(records, rows, is_results=True)
 
     def dataset(self) -> dict[str, Any]:
         results = list(map(dict, self.dicts)) if self.records is None else dicts_of(self.records)
         if self.image_cap is not None:
-            rows = self._kept_rows(records_of(results))
-            assert rows is not None
-            results = [results[row] for row in rows.tolist()]
+            results = capped(results, self.image_cap)
         labels = self.truth.dataset
         dataset = {"info": dict(labels.get("info") or {}), "images": list(labels["images"])}
         if results and "caption" in results[0]:
@@ -124,6 +111,22 @@ class StoredResults(Stored):
 
 def records_of(given: Any, with_masks: bool = False, name: str = "results") -> Records:
     return records_in_memory(given, Source(name, FORMAT), schema_of(RESULT_FIELDS, with_masks))
+
+
+def capped(results: list[Record], image_cap: int) -> list[Record]:
+    return [results[row] for row in _rows_under(image_cap, records_of(results)).tolist()]
+
+
+def _rows_under(image_cap: int, records: Records) -> Ints:
+    """Image by image. An image above the cap is in order of score, and the others as given."""
+    records.require("score")
+    image, keys = records.labels("image_id")
+    rows, starts = grouped(image, len(keys))
+    if not (above := np.diff(starts) > image_cap).any():
+        return rows
+    places = np.empty(len(rows), np.int32)
+    rank_in_images(records.numbers("score", 0) * above[image], image, 0, starts, rows, places)
+    return rows[places < image_cap]
 
 
 def _says_it_all(records: Records) -> bool:
@@ -170,13 +173,17 @@ def _rows(column: Ragged, values: Any) -> Any:
 def _complete(results: list[Record], truth: Any) -> None:
     """Gives each its area, from the first of box, mask and keypoints that the first result has."""
     first = results[0] if results else {}
-    field = next((name for name in COMPLETERS if len(first.get(name, ()))), None)
+    field = next((name for name in COMPLETERS if _has(first, name)), None)
     if field is None:
         return
     for row, result in enumerate(results):
-        if not len(result.get(field, ())):
+        if not _has(result, field):
             raise InputError(f"results[{row}] has no {field}, though results[0] has.")
     COMPLETERS[field](results, truth)
+
+
+def _has(result: Record, field: str) -> bool:
+    return result.get(field) is not None and len(result[field]) > 0
 
 
 def _complete_boxes(results: list[Record], truth: Any) -> None:
@@ -196,7 +203,7 @@ def _complete_masks(results: list[Record], truth: Any) -> None:
 
     masks = list(map(rle, results))
     for result, area, box in zip(results, mask.area(masks), mask.toBbox(masks), strict=True):
-        if not len(result.get("bbox", ())):
+        if not _has(result, "bbox"):
             result["bbox"] = box
         result["area"], result["iscrowd"] = area, 0
 
