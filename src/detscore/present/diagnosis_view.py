@@ -25,7 +25,6 @@ from detscore.tables.errors import counted
 WIDTH = 96
 MOST_ROWS = 5
 SUSPECTS_OF_A_KIND = 3
-LONGEST_NAME = 32
 MOST_CLASSES_IN_MATRIX = 8
 ERROR_NAMES = {
     "cls": "wrong class",
@@ -123,13 +122,13 @@ def _confusion(answers: Answers, percent: bool) -> Iterator[Part]:
 
 
 def _image_name(key: Key, file_name: str | None) -> str:
-    return _short(file_name or key)
+    return _short(file_name or key, head=16, tail=10)
 
 
-def _short(path: Key) -> str:
+def _short(path: Key, head: int, tail: int) -> str:
     """Without its folders, and without its middle if it is long."""
-    name, half = str(base_name(path)), LONGEST_NAME // 2 - 1
-    return name if len(name) <= LONGEST_NAME else f"{name[:half]}..{name[-half:]}"
+    name = str(base_name(path))
+    return name if len(name) <= head + 2 + tail else f"{name[:head]}..{name[-tail:]}"
 
 
 def _classes(answers: Answers, percent: bool) -> Iterator[Part]:
@@ -152,7 +151,7 @@ def _classes(answers: Answers, percent: bool) -> Iterator[Part]:
             ]
         )
     if len(answers.weakest_classes) > 1:
-        best = f"Best F{answers.goals.beta:g} from"
+        best = f"Best F{answers.goals.beta:g} at score"
         header = ["Weakest classes", "Costliest error", "Objects", *names, best]
         yield Grid(header, rows, text_columns=2)
 
@@ -221,7 +220,7 @@ def _labels(answers: Answers, percent: bool) -> Iterator[Part]:
             each.kind.replace("_", " "),
             _image_name(each.image, each.file_name),
             each.class_name + f" -> {each.suggested_class}" * (each.kind == "wrong_class"),
-            "-" if each.source is None else _short(each.source),
+            "-" if each.source is None else _short(each.source, head=4, tail=12),
             " ".join(format(value, digits) for value in each.box),
             f"{each.score:.3g}",
         ]

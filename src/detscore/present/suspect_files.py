@@ -8,10 +8,10 @@ from math import isnan
 from typing import Any
 
 from detscore.analysis.label_audit import Audit, Suspect
+from detscore.present.paper_tables import spreadsheet_text
 from detscore.tables.catalogs import Key
 
 BOX_COLUMNS = ("x", "y", "width", "height")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def suspect_json(suspect: Suspect) -> dict[str, Any]:
@@ -32,8 +32,7 @@ def suspects_csv(audit: Audit) -> str:
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+    return spreadsheet_text(cell) if isinstance(cell, str) else cell
 
 
 def suspects_coco(audit: Audit) -> str:
