@@ -1,0 +1,160 @@
+"""Each limit refuses quickly and by name, and large input within the limits is cheap."""
+
+import base64
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from support.processes import capped, capped_eval, needs_linux, refusal
+from support.scenes import box, truth_of, write
+
+pytestmark = needs_linux
+
+SQUARE = [0, 0, 10, 10]
+TRIANGLE = [[0, 0, 9, 0, 9, 9]]
+QUICK = {"megabytes": 400, "seconds": 5}
+
+
+@pytest.fixture
+def truth(tmp_path):
+    return write(tmp_path / "gt.json", truth_of([box(1, 1, SQUARE, segmentation=TRIANGLE)]))
+
+
+@pytest.fixture
+def found(tmp_path):
+    return write(tmp_path / "found.json", [box(1, 1, SQUARE, score=1)])
+
+
+def score(process):
+    assert process.returncode == 0, process.stderr
+    return json.loads(process.stdout)["metrics"]["mAP50"]
+
+
+def test_nesting_in_json(truth, tmp_path):
+    (tmp_path / "deep.json").write_text('[{"image_id": 1, "more": ' + "[" * 5_000_000)
+    assert "limit of 200 levels" in refusal(capped_eval(truth, tmp_path / "deep.json", **QUICK))
+
+
+def test_the_size_of_a_value(truth):
+    endless = """import os; os.write(1, b'{"info": "')\nwhile True: os.write(1, b'x' * (1 << 20))"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", endless], **pipes) as writer:
+        process = capped_eval(truth, "/dev/stdin", stdin=writer.stdout, megabytes=2500)
+    assert "limit of 512 MB" in refusal(process)
+
+
+@pytest.mark.parametrize(
+    ("size", "shape", "limit"),
+    [
+        ([180, 240], {"bbox": [0, 0, 1e200, 1]}, "limit of 1e+150"),
+        ([1, 1 << 40], {"segmentation": TRIANGLE}, "limit of 1,048,576 pixels a side"),
+        ([99_999, 99_999], {"segmentation": TRIANGLE}, "4,294,967,295 in all"),
+        ([180, 240], {"segmentation": [[0, 0, 1e12, 0, 9, 9]]}, "limit of 100,000,000"),
+        ([99, 1 << 20], {"segmentation": [[0, 0, 1e6, 50] * 9999]}, "limit of 16,777,216 times"),
+    ],
+    ids=["box", "mask side", "mask pixels", "polygon extent", "polygon crossings"],
+)
+def test_shapes(tmp_path, size, shape, limit):
+    labels = truth_of([box(1, 1, SQUARE, segmentation=TRIANGLE)])
+    labels["images"][0].update(height=size[0], width=size[1])
+    found = write(tmp_path / "found.json", [{**box(1, 1, SQUARE, score=1), **shape}])
+    assert limit in refusal(capped_eval(write(tmp_path / "gt.json", labels), found, **QUICK))
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "limit"),
+    [
+        ("--iou", "0:1:1e-15", "limit of 1,001"),
+        ("--size-ranges", ",".join(f"s{n}=0:{n}" for n in range(33)), "limit of 32"),
+    ],
+    ids=["thresholds", "size ranges"],
+)
+def test_options(truth, found, option, value, limit):
+    assert limit in refusal(capped_eval(truth, found, option, value, **QUICK))
+
+
+def many_classes(tmp_path):
+    return write(tmp_path / "many.json", truth_of([box(1, 1, SQUARE)], classes=range(40_000)))
+
+
+def test_classes_times_thresholds(tmp_path, found):
+    process = capped_eval(many_classes(tmp_path), found, "--iou", "0:1:0.001", **QUICK)
+    assert "more curves than the limit of 16,777,216" in refusal(process)
+
+
+def test_whole_curves(tmp_path, found):
+    script = "import sys, detscore; r = detscore.evaluate(*sys.argv[1:]); print(r.map50); r.curves"
+    process = capped([sys.executable, "-c", script, many_classes(tmp_path), found])
+    assert float(process.stdout) == pytest.approx(1)
+    assert "more curves than the limit of 4,194,304" in process.stderr
+
+
+@pytest.mark.parametrize(
+    ("entities", "limit"),
+    [
+        ('<!ENTITY e9 "at">', "entity '&e9;'. As a limit"),
+        ('<!ENTITY e9 SYSTEM "beside.txt">', "entity '&e9;'. As a limit"),
+        (
+            "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else 0}">' for n in range(10)),
+            "entity",
+        ),
+    ],
+    ids=["plain", "external", "nested"],
+)
+def test_xml_entities(tmp_path, found, entities, limit):
+    (tmp_path / "beside.txt").write_text("at")
+    corners = "<xmin>0</xmin><ymin>0</ymin><xmax>9</xmax><ymax>9</ymax>"
+    (tmp_path / "1.xml").write_text(
+        f"<!DOCTYPE annotation [{entities}]><annotation><filename>1.jpg</filename>"
+        f"<object><name>c&e9;</name><bndbox>{corners}</bndbox></object></annotation>"
+    )
+    assert limit in refusal(capped_eval(tmp_path / "1.xml", found, **QUICK))
+
+
+def test_yaml_aliases(tmp_path, found):
+    levels = [f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]" for n in range(1, 60)]
+    lines = ["a0: &a0 x", *levels, "names: [cat]", "kpt_shape: *a59", "val: *a59"]
+    (tmp_path / "data.yaml").write_text("\n".join(lines))
+    process = capped_eval(tmp_path / "data.yaml", found, **QUICK)
+    assert "limit of 10,000,000 characters of YAML" in refusal(process)
+
+
+def test_the_pixels_of_a_picture(tmp_path, found):
+    picture = io.BytesIO()
+    Image.new("1", (14_000, 14_000)).save(picture, "PNG")
+    mask = base64.b64encode(picture.getvalue()).decode()
+    shape = {"label": "cat", "shape_type": "mask", "points": [[0, 0], [9, 9]], "mask": mask}
+    labels = {"shapes": [shape], "imagePath": "1.jpg", "imageWidth": 10, "imageHeight": 10}
+    process = capped_eval(write(tmp_path / "1.json", labels), found, **QUICK)
+    assert "limit of 178956970 pixels" in refusal(process)
+
+
+def test_huge_ids_cost_no_memory(tmp_path):
+    image, label = 2**63 - 1, 10**30
+    labels = truth_of([box(image, label, SQUARE, id=2**62)], images=[0, image])
+    labels["categories"][0]["id"] = label
+    found = write(tmp_path / "found.json", [box(image, label, SQUARE, score=1)])
+    process = capped_eval(write(tmp_path / "gt.json", labels), found, "--json", **QUICK)
+    assert score(process) == pytest.approx(1)
+
+
+def one_full_image(tmp_path, pitch):
+    """50,000 objects on a grid, and a prediction on every one. All pairs would take 20 GB."""
+    boxes = [[pitch * (n % 250), pitch * (n // 250), 10, 10] for n in range(50_000)]
+    found = [box(1, 1, each, score=n / 50_000) for n, each in enumerate(boxes)]
+    labels = truth_of([box(1, 1, each) for each in boxes])
+    return write(tmp_path / "gt.json", labels), write(tmp_path / "found.json", found)
+
+
+def test_50_000_objects_in_one_image(tmp_path):
+    assert score(capped_eval(*one_full_image(tmp_path, 3), "--json", **QUICK)) == pytest.approx(1)
+
+
+def test_50_000_objects_that_all_overlap(tmp_path):
+    process = capped_eval(*one_full_image(tmp_path, 0.001), seconds=5)
+    assert "Image 1 has more pairs" in refusal(process)
+    assert "limit of 16,777,216" in process.stderr
