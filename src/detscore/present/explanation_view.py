@@ -36,6 +36,9 @@ TOOLS = {
 def tool_of(score: ProtocolScore, task: Task) -> Tool:
     """With words only for the metrics that were computed. A user's own protocol has none."""
     name, words = TOOLS.get(score.protocol.name.partition("@")[0], Tool("", {}))
+    # pycocotools never lifts its cap, so the figure is not one that it would print.
+    if score.protocol.name == "coco" and score.protocol.max_dets is None:
+        name += ", with no cap"
     letter = ULTRALYTICS_LETTERS.get(task, "B")
     return Tool(
         name, {ours: word.format(letter) for ours, word in words.items() if ours in score.metrics}
