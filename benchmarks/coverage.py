@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.data.shapes import Shape
 from benchmarks.population import Population
+from detscore import PROTOCOLS
 from detscore.analysis.bootstrap import RESAMPLES, Resampling, bootstrap
 from detscore.analysis.comparison import PairedScores
 from detscore.api.evaluation import read_inputs
 
-PRIMARY = "mAP50-95"
 POPULATION_IMAGES = 100_000
 
 
@@ -48,19 +48,20 @@ def simulate(population: Population, images: int, trials: int, resamples: int) -
     """How often each thing happened. The first two models are taken to be equally good."""
     rng, happened = np.random.default_rng(11), defaultdict(list)
     true = [whole.metrics for whole in population.whole]
+    primary = population.whole[0].primary
     for trial in range(trials):
         models, resampling = population.sample(images, rng), Resampling(resamples, trial)
         paired = PairedScores({str(at): each for at, each in enumerate(models)}, resampling)
-        for metric in (PRIMARY, "mAP50"):
+        for metric in dict.fromkeys([primary, "mAP50"]):
             low, high = paired.intervals["0"][metric]
             happened[metric].append(low <= true[0][metric] <= high)
-        drawn = bootstrap(models[0], resampling).metrics.chosen([PRIMARY]).resampled
+        drawn = bootstrap(models[0], resampling).metrics.chosen([primary]).resampled
         low, high = np.quantile(drawn, [0.025, 0.975])
-        happened["Percentile method"].append(low <= true[0][PRIMARY] <= high)
+        happened["Percentile method"].append(low <= true[0][primary] <= high)
         if not paired.challengers:
             continue
         low, high = paired.headlines[-1].interval
-        happened["Difference"].append(low <= true[-1][PRIMARY] - true[0][PRIMARY] <= high)
+        happened["Difference"].append(low <= true[-1][primary] - true[0][primary] <= high)
         happened["Gate fails"].append(paired.headlines[0].is_worse())
         alarms = (each.significant for each in paired.per_class if each.model == "1")
         happened["Any class flagged"].append(any(alarms))
@@ -75,6 +76,7 @@ def main() -> None:
     parser.add_argument(
         "--files", nargs=2, metavar=("GT", "PRED"), help="draw 300 of these images instead"
     )
+    parser.add_argument("--protocol", default="coco", choices=PROTOCOLS, help="for --files")
     options = parser.parse_args()
     if unknown := set(options.settings) - set(SETTINGS):
         parser.error(f"no setting is named {min(unknown)}")
@@ -84,7 +86,8 @@ def main() -> None:
         print(f"{name}:", ", ".join(f"{what} {rate:.1%}" for what, rate in rates.items()))
 
     if options.files:
-        report(options.files[1], Population(*read_inputs(*options.files, {"task": "bbox"})), 300)
+        tables = read_inputs(*options.files, {"task": "bbox"})
+        report(options.files[1], Population(*tables, protocol=options.protocol), 300)
     for name in options.settings or (() if options.files else SETTINGS):
         report(name, SETTINGS[name].population(), SETTINGS[name].images)
 

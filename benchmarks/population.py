@@ -19,10 +19,12 @@ from detscore.workers import Workers
 class Population:
     """Labels, and the predictions of some models. `whole` holds each model's true figures."""
 
-    def __init__(self, truth: GroundTruth, *models: Predictions) -> None:
+    def __init__(self, truth: GroundTruth, *models: Predictions, protocol: str = "coco") -> None:
+        # Figures by size and by cap would only slow the simulation down.
+        self.protocol = replace(PROTOCOLS[protocol], size_ranges=(), recall_caps=())
         self.tables = [truth, *models]
         self.groups = [grouped(table.image, len(truth.images)) for table in self.tables]
-        self.whole = _scored(self.tables, Workers())
+        self.whole = self._scored(self.tables, Workers())
 
     @classmethod
     def generated(cls, shape: Shape) -> "Population":
@@ -53,12 +55,11 @@ class Population:
         """Each model's scores on images that are drawn independently of each other."""
         drawn = rng.integers(len(self.tables[0].images), size=image_count)
         tables = [_of_images(*each, drawn) for each in zip(self.tables, self.groups, strict=True)]
-        return _scored(tables, Workers(1))
+        return self._scored(tables, Workers(1))
 
-
-def _scored(tables: list, workers: Workers) -> list[Scores]:
-    truth, *models = tables
-    return [Scores(truth, each, "bbox", PROTOCOLS["coco"], workers=workers) for each in models]
+    def _scored(self, tables: list, workers: Workers) -> list[Scores]:
+        truth, *models = tables
+        return [Scores(truth, each, "bbox", self.protocol, workers=workers) for each in models]
 
 
 def _of_images(table: AnyTable, group, drawn) -> AnyTable:

@@ -148,3 +148,37 @@ def test_misuse_is_refused():
         explain(result, to_protocol=replace(VOC, iou_thresholds=(0.3,)))
     with pytest.raises(InputError, match="a result alone"):
         explain(result, iou=0.5)
+
+
+def test_repeated_label_rows_explain_most_of_a_real_gap(shared, tmp_path):
+    """Two label files of this set repeat 36 rows, which Ultralytics drops on loading."""
+    folder = shared / "data/yolo-detect-blood"
+    predictions, pictures = folder / "predictions_test.json", folder / "images/test"
+    for path in (folder / "labels/test").glob("*.txt"):
+        (tmp_path / path.name).write_text("\n".join(dict.fromkeys(path.read_text().splitlines())))
+    cleaned = explain(tmp_path, predictions, images=pictures)
+    explanation = explain(folder / "data.yaml", predictions, split="test")
+    assert explanation.scores["coco"]["mAP50-95"] == pytest.approx(0.8272987717048544, abs=1e-9)
+    assert explanation.scores["ultralytics"] == cleaned.scores["ultralytics"]
+    assert "repeated labels" not in changes(cleaned)
+    assert changes(explanation)["repeated labels"] > explanation.gap / 2 > 0
+
+
+def test_a_protocol_that_needs_pixels_is_skipped_with_the_reason(tmp_path):
+    for name, row in (("labels", "0 0.5 0.5 0.2 0.2"), ("found", "0 0.5 0.5 0.2 0.2 0.9")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.txt").write_text(row)
+    sides = tmp_path / "labels", tmp_path / "found"
+    assert list(explain(*sides).skipped) == ["voc07", "voc"]
+    with pytest.raises(InputError, match="adds a pixel"):
+        explain(*sides, to_protocol="voc")
+
+
+def test_probiou_is_the_overlap_step_of_oriented_boxes(shared):
+    folder = shared / "data/dota-val4"
+    explanation = explain(folder / "labelTxt", folder / "pred_example", from_protocol="dota")
+    # The devkit ranks tied scores in no defined order.
+    assert explanation.scores["dota"]["mAP50"] == pytest.approx(0.714606, abs=1e-3)
+    step = next(step for step in explanation.steps if step.cause == "overlap")
+    assert (step.before, step.after) == ("polygon IoU", "ProbIoU, float32")
+    assert step.change

@@ -47,13 +47,9 @@ class ProtocolScore:
 def applicable_protocols(truth: GroundTruth, task: Task) -> list[str]:
     """Those whose tools score this task. Some need fields that only their own labels carry."""
     names = ["coco", default_protocol(truth, task).name]
-    is_open_images = "open" in truth.source.format.lower() or (
-        truth.verified and names[1] == "coco"
-    )
-    if is_open_images and task in ("bbox", "segm"):
-        names.append("openimages")
-    if task == "bbox" and "dota" in truth.source.format.lower():
-        names.append("dota")
+    usual = truth.source.usual_protocol
+    if usual in ("dota", "openimages") and task in ("bbox", "segm"):
+        names.append(usual)
     return list(dict.fromkeys([*names, *OTHERS_BY_TASK[task]]))
 
 

@@ -61,8 +61,9 @@ def explain(
     ('interpolation', -0.005)
     """
     if predictions is not None:
+        options = with_start(options, from_protocol)
         tables = read_inputs(result, predictions, options)
-        explanation = explain_tables(*tables, options, from_protocol, to_protocol)
+        explanation = explain_tables(*tables, options, to_protocol)
         for message in explanation.warnings:
             warnings.warn(message, InputWarning, stacklevel=2)
         return explanation
@@ -77,17 +78,20 @@ def explain(
     return _explained(start, to_protocol, own)
 
 
+def with_start(options: Options, from_protocol: Choice | None) -> Options:
+    """The protocol that the way starts from becomes the chosen one."""
+    return {**options, "protocol": from_protocol or options.get("protocol") or "coco"}
+
+
 def explain_tables(
     truth: GroundTruth,
     predictions: Predictions,
     options: Options,
-    from_protocol: Choice | None,
     to_protocol: Choice | None,
     progress: Progress | None = None,
 ) -> Explanation:
     """Options that adjust a protocol, such as `iou`, adjust every one."""
-    chosen = from_protocol or options.get("protocol") or "coco"
-    start = score_tables(truth, predictions, {**options, "protocol": chosen}, progress)
+    start = score_tables(truth, predictions, options, progress)
     return _explained(start, to_protocol, options, progress)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from detscore.api.evaluation import read_inputs
-from detscore.api.explanation import explain_tables
+from detscore.api.explanation import explain_tables, with_start
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.present.explanation_view import explanation_view
@@ -37,14 +37,14 @@ def command(
       detscore explain gt.json pred.json --from voc07 --to coco
       detscore explain gt.json pred.json --to ultralytics@8.3.100
     """
-    options = library_options(given)
-    for name in filter(None, (start, end)):
-        named_protocol(name, "bbox")  # A misspelling is refused before any file is read.
+    options = with_start(library_options(given), start)
+    if end:
+        named_protocol(end, "bbox")  # A misspelling is refused before any file is read.
     with progress_bar(quiet) as progress:
         tables = read_inputs(gt, pred, options, progress)
-        explanation, also = explain_tables(*tables, options, start, end, progress), None
+        explanation, also = explain_tables(*tables, options, end, progress), None
         if "task" not in options and explanation.task != "bbox":
-            also = explain_tables(*tables, {**options, "task": "bbox"}, start, end, progress)
+            also = explain_tables(*tables, {**options, "task": "bbox"}, end, progress)
     if as_json:
         show_json(explanation.to_json() | ({"also": {"bbox": also.to_json()}} if also else {}))
     else:
