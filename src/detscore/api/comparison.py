@@ -1,7 +1,7 @@
 """`intervals` and `compare`."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from detscore.analysis.bootstrap import RESAMPLES, Resampling
@@ -48,7 +48,7 @@ def intervals(result: Scores, *, resamples: int = RESAMPLES, seed: int = 0) -> I
     >>> [round(end, 1) for end in intervals(result)["mAP50"]]
     [0.4, 0.6]
     """
-    _refuse_other_than_results([result])
+    refuse_other_than_results([result])
     found = find_intervals(result, Resampling(resamples, seed).checked())
     _warn(found.warnings)
     return found
@@ -74,7 +74,7 @@ def compare(
     [('model 2', -0.2)]
     """
     models = [baseline, *results]
-    _refuse_other_than_results(models)
+    refuse_other_than_results(models)
     if not results:
         raise InputError("compare needs a baseline and at least one other result.")
     if isinstance(names, str) or (names is not None and len(names) != len(models)):
@@ -87,7 +87,19 @@ def compare(
     return comparison
 
 
-def _refuse_other_than_results(given: Sequence[object]) -> None:
+def model_warnings(models: Mapping[str, Scores]) -> list[str]:
+    """What is said of every model, such as of the labels, is said once."""
+    said = {name: scores.warnings for name, scores in models.items()}
+    return list(
+        dict.fromkeys(
+            message if all(message in others for others in said.values()) else f"{name}: {message}"
+            for name, messages in said.items()
+            for message in messages
+        )
+    )
+
+
+def refuse_other_than_results(given: Sequence[object]) -> None:
     for each in given:
         if not isinstance(each, Scores):
             raise InputError(

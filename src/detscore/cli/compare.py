@@ -7,7 +7,7 @@ import click
 
 from detscore.analysis.bootstrap import Resampling
 from detscore.analysis.comparison import checked_margin
-from detscore.api.comparison import Comparison
+from detscore.api.comparison import Comparison, model_warnings
 from detscore.api.evaluation import read_inputs, score_tables
 from detscore.api.model_names import named_paths
 from detscore.api.options import Options, check_options
@@ -18,6 +18,7 @@ from detscore.cli.resampling import resampling_options
 from detscore.formats.reading import read_truth
 from detscore.present.comparison_view import comparison_view, gate_paragraph, verdicts
 from detscore.present.paper_tables import WRITERS, TableFormat
+from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError
 from detscore.tables.tasks import SHAPES, Task, needed_shapes, richest_task
 from detscore.workers import Progress, Workers
@@ -75,8 +76,9 @@ def command(
     models = named_paths(preds)
     resampling = Resampling(resamples, seed).checked()
     with progress_bar(quiet) as progress:
-        comparison, *also = _compared(gt, models, library_options(given), resampling, progress)
-    comparison.warnings[:0] = _model_warnings(comparison)
+        by_task = scored_models(gt, models, library_options(given), progress)
+        comparison, *also = (Comparison(each, resampling, progress) for each in by_task)
+    comparison.warnings[:0] = model_warnings(comparison.models)
     if plots:
         from detscore.present.plots.saving import comparison_plots, save_plots
 
@@ -112,13 +114,9 @@ def _margin(text: str) -> float:
     return checked_margin(margin)
 
 
-def _compared(
-    gt: str,
-    models: dict[str, str],
-    options: Options,
-    resampling: Resampling,
-    progress: Progress | None,
-) -> list[Comparison]:
+def scored_models(
+    gt: str, models: dict[str, str], options: Options, progress: Progress | None
+) -> list[dict[str, Scores]]:
     """On the task; or else on the richest shape that every model has, and on boxes too."""
     check_options(options)
     task, workers = options.get("task"), Workers(options.get("threads"), progress)
@@ -128,25 +126,9 @@ def _compared(
     richest = {richest_task(*each) for each in tables.values() if len(each[1])}
     tasks: list[Task] = [task] if task else [*richest, "bbox"] if len(richest) == 1 else ["bbox"]
     return [
-        Comparison(
-            {
-                name: score_tables(*pair, {**options, "task": each}, progress)
-                for name, pair in tables.items()
-            },
-            resampling,
-            progress,
-        )
+        {
+            name: score_tables(*pair, {**options, "task": each}, progress)
+            for name, pair in tables.items()
+        }
         for each in dict.fromkeys(tasks)
     ]
-
-
-def _model_warnings(comparison: Comparison) -> list[str]:
-    """What is said of every model, such as of the labels, is said once."""
-    said = {name: scores.warnings for name, scores in comparison.models.items()}
-    return list(
-        dict.fromkeys(
-            message if all(message in others for others in said.values()) else f"{name}: {message}"
-            for name, messages in said.items()
-            for message in messages
-        )
-    )

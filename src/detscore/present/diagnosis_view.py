@@ -41,7 +41,7 @@ def diagnosis_view(
 ) -> list[Part]:
     """The findings come last, where they stay on the screen."""
     result = answers.result
-    sections = _curve, _errors, _confusion, _classes, _slices, _thresholds, _labels
+    sections = _curve, _errors, _confusion, _classes, slices_view, thresholds_view, _labels
     has_both = result.objects.any() and len(result.predictions)
     return [
         inputs_paragraph(result),
@@ -156,7 +156,7 @@ def _classes(answers: Answers, percent: bool) -> Iterator[Part]:
         yield Grid(header, rows, text_columns=2)
 
 
-def _slices(answers: Answers, percent: bool) -> Iterator[Part]:
+def slices_view(answers: Answers, percent: bool) -> Iterator[Part]:
     names = headline_names(answers.result)
     rows = [
         [
@@ -174,7 +174,7 @@ def _slices(answers: Answers, percent: bool) -> Iterator[Part]:
         yield Grid(["Slice", "", "Objects", "Recall", *names], rows, text_columns=2)
 
 
-def _thresholds(answers: Answers, percent: bool) -> Iterator[Part]:
+def thresholds_view(answers: Answers, percent: bool) -> Iterator[Part]:
     thresholds, goals, ece = answers.thresholds, answers.goals, answers.calibration.ece
     titles = (
         f"best F{goals.beta:g}",

@@ -25,6 +25,12 @@ class ScoreCurve(NamedTuple):
 def class_rates(
     scene: Scene, outcomes: Outcomes, ranked: Grouping, lane: int, conf: float | None
 ) -> tuple[float, Floats]:
+    return rates_on_curves(score_curves(scene, outcomes, ranked, lane), outcomes.totals[:, 0], conf)
+
+
+def score_curves(
+    scene: Scene, outcomes: Outcomes, ranked: Grouping, lane: int
+) -> Callable[[int], ScoreCurve]:
     def curve(label: int) -> ScoreCurve:
         positions = ranked.rows[ranked.positions(range(label, label + 1))]
         hits = outcomes.true_positives(lane, positions)
@@ -32,7 +38,7 @@ def class_rates(
         scores = scene.predictions.score[scene.ranked.rows[positions[counts]]]
         return ScoreCurve(scores, np.cumsum(hits[counts]), np.arange(1, len(scores) + 1))
 
-    return rates_on_curves(curve, outcomes.totals[:, 0], conf)
+    return curve
 
 
 def score_grid(conf: float | None) -> Floats:
@@ -47,6 +53,16 @@ def rates_on_curves(
     Without `conf`, it is the first peak of the classes' mean F1, smoothed.
     """
     grid = score_grid(conf)
+    rates = rates_at(curve_of, objects, grid)
+    best = 0
+    if conf is None and objects.any():
+        padded = np.pad(rates[objects > 0, 2].mean(axis=0), SMOOTHING // 2, "edge")
+        best = int(np.convolve(padded, np.full(SMOOTHING, 1 / SMOOTHING), "valid").argmax())
+    return float(grid[best]), rates[..., best].copy()
+
+
+def rates_at(curve_of: Callable[[int], ScoreCurve], objects: Longs, grid: Floats) -> Floats:
+    """By class; precision, recall and F1; and score."""
     rates = np.full((len(objects), 3, len(grid)), np.nan)
     for label in np.flatnonzero(objects).tolist():
         scores, found, counted = curve_of(label)
@@ -57,8 +73,4 @@ def rates_on_curves(
         precision = np.interp(-grid, -scores, found / counted, left=1)
         recall = np.interp(-grid, -scores, found / objects[label], left=0)
         rates[label] = precision, recall, 2 * precision * recall / (precision + recall + 1e-16)
-    best = 0
-    if conf is None and objects.any():
-        padded = np.pad(rates[objects > 0, 2].mean(axis=0), SMOOTHING // 2, "edge")
-        best = int(np.convolve(padded, np.full(SMOOTHING, 1 / SMOOTHING), "valid").argmax())
-    return float(grid[best]), rates[..., best].copy()
+    return rates

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from detscore.analysis.answers import Answers
-from detscore.analysis.confusion import Cell
+from detscore.analysis.confusion import Cell, Confusion
 from detscore.present.diagnosis_view import ERROR_NAMES
 from detscore.present.layout import share
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, FAINT, INK, MUTED, VERMILION, short
 from detscore.present.plots.subjects import answers_of, at_overlap
 from detscore.scoring.scores import Scores
+from detscore.tables.arrays import Longs
 from detscore.tables.errors import counted
 
 if TYPE_CHECKING:
@@ -30,16 +31,9 @@ def confusion_matrix(
     """
     answers = answers_of(result)
     confusion = answers.confusion
-    ranked = _most_confused(confusion.cells)
-    chosen = set(ranked[:most_classes])
-    names = [name for name in confusion.classes if name in chosen]
-    rest = len(ranked) - len(names)
+    names, rest, counts = pooled_matrix(confusion, most_classes)
     labels = [short(name, 22) for name in names] + [f"({counted(rest, 'other')})"] * bool(rest)
     side = len(labels) + 1
-    places: dict[str | None, int] = {name: at for at, name in enumerate(names)} | {None: side - 1}
-    counts = np.zeros((side, side), np.int64)
-    for true, predicted, count in confusion.cells:
-        counts[places.get(true, len(names)), places.get(predicted, len(names))] += count
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     inches = max(4.2, 0.33 * side)
@@ -65,6 +59,20 @@ def confusion_matrix(
     title = f"Confusion {at_overlap(answers.result, confusion.iou)}"
     note = f"Scores of {confusion.conf:.3g} or more. Shaded by share of the row."
     return canvas.finished(ax, title, note, "Predicted class", "True class")
+
+
+def pooled_matrix(confusion: Confusion, most: int = MOST_CLASSES) -> tuple[list[str], int, Longs]:
+    """The classes shown, how many others follow them as one, and the counts, background last."""
+    ranked = _most_confused(confusion.cells)
+    chosen = set(ranked[:most])
+    names = [name for name in confusion.classes if name in chosen]
+    rest = len(ranked) - len(names)
+    side = len(names) + bool(rest) + 1
+    places: dict[str | None, int] = {name: at for at, name in enumerate(names)} | {None: side - 1}
+    counts = np.zeros((side, side), np.int64)
+    for true, predicted, count in confusion.cells:
+        counts[places.get(true, len(names)), places.get(predicted, len(names))] += count
+    return names, rest, counts
 
 
 def _most_confused(cells: list[Cell]) -> list[str]:

@@ -76,10 +76,7 @@ def draw_image(
     point, catalog = scores.operating_point, scores.truth.images
     conf = point.conf if conf is None else conf
     marks = image_marks(scores, index, conf)
-    picture, stored_size = _opened(path) if path else (None, None)
-    size = catalog.sizes[index]
-    if not (size > 0).all():
-        size = _extent(marks) if stored_size is None else stored_size
+    picture, size = framed(path, catalog.sizes[index], marks)
     ratio = float(np.clip(size[1] / size[0], 0.3, 1.4))
     inches = 8 if ratio < 1 else 7.5 / ratio
     ax = canvas.prepared(ax, (max(inches, 6.5), inches * ratio + 1))
@@ -105,7 +102,17 @@ def _index_of(catalog: Images, wanted: Key) -> int:
     raise InputError(f"The labels have no image with the id or file name {quoted(wanted)}.")
 
 
-def _opened(path: str) -> tuple["Image | None", Floats | None]:
+def framed(
+    path: str | None, size: Floats, marks: list[Mark], longest: int = LONGEST_SIDE
+) -> tuple["Image | None", Floats]:
+    """The reduced picture, and its frame: the stated `size`, else its own, else the marks'."""
+    picture, stored_size = _opened(path, longest) if path else (None, None)
+    if not (size > 0).all():
+        size = _extent(marks) if stored_size is None else stored_size
+    return picture, size
+
+
+def _opened(path: str, longest: int) -> tuple["Image | None", Floats | None]:
     """The picture upright and reduced, and its full size."""
     from PIL import Image, ImageOps
 
@@ -115,7 +122,7 @@ def _opened(path: str) -> tuple["Image | None", Floats | None]:
     except (OSError, ValueError, Image.DecompressionBombError):
         return None, None
     size = np.array(picture.size, float)
-    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    picture.thumbnail((longest, longest))
     return picture, size
 
 
