@@ -70,7 +70,9 @@ def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
         **_shared_columns(draft),
     )
     boxes = truth.boxes_xywh
-    truth.refuse((boxes[:, 2] < 0) | (boxes[:, 3] < 0), "has a box of negative width or height.")
+    advice = " For another layout, give --gt-format." * truth.source.format.startswith("text")
+    is_negative = (boxes[:, 2] < 0) | (boxes[:, 3] < 0)
+    truth.refuse(is_negative, f"has a box of negative width or height.{advice}")
     if truth.normalised:
         truth.refuse(
             np.abs(boxes).max(axis=1) > LARGEST_SHARE,

@@ -27,11 +27,12 @@ def csv_rows(path: FilePath) -> Iterator[list[str]]:
 
 def csv_numbers(fields: Sequence[str]) -> Floats:
     """NaN for an empty field, and infinity for one that is no number."""
+    if not any(fields):
+        return np.full(len(fields), np.nan)
     try:
-        numbers = np.array([field.replace(",", ".") or "nan" for field in fields], np.float64)
+        return np.fromiter(map(float, fields), np.float64, len(fields))
     except ValueError:
-        numbers = np.array(list(map(_number, fields)))
-    return numbers
+        return np.fromiter(map(_number, fields), np.float64, len(fields))
 
 
 def _number(field: str) -> float:

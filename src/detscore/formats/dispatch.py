@@ -54,7 +54,7 @@ def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) ->
         return locate(path / file, stated, options, predicted=True)
     inner = named(folders, *LABEL_FOLDERS)
     splits = [folder for folder in folders if split_of(folder)]
-    if not predicted and (inner or splits) and not stated.startswith("voc"):
+    if folders and not predicted and not stated.startswith("voc"):
         config = config_in(path, files)
         if config and any(map(split_of, config.keys)):
             return Located(YAML, config.path, [])

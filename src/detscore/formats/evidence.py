@@ -21,8 +21,11 @@ Reading = Callable[[Longs], tuple[Floats, Ints | None]]
 
 def votes_for(
     readings: Sequence[Reading], truth: GroundTruth, image: Ints, score: Floats | None = None
-) -> Longs:
-    """Each sampled prediction votes for the one reading under which it fits a label best."""
+) -> tuple[Longs, int]:
+    """Each sampled prediction votes for the one reading under which it fits a label best.
+
+    Also gives the votes that a perfect model would cast.
+    """
     count = len(truth.images)
     shared = np.flatnonzero(
         (np.bincount(truth.image, minlength=count) > 0) & (np.bincount(image, minlength=count) > 0)
@@ -34,7 +37,7 @@ def votes_for(
     if score is not None:
         all_rows = all_rows[np.argsort(-score[all_rows], kind="stable")]
     object_images, row_images = truth.image[all_objects], image[all_rows]
-    votes = np.zeros(len(readings), np.int64)
+    votes, voters = np.zeros(len(readings), np.int64), 0
     for each in sampled.tolist():
         objects = all_objects[object_images == each]
         rows = all_rows[row_images == each][
@@ -43,7 +46,8 @@ def votes_for(
         fits = np.array([_fits(truth, objects, *reading(rows)) for reading in readings])
         best = (fits == fits.max(axis=0)) & (fits >= LEAST_OVERLAP)
         votes += (best & (best.sum(axis=0) == 1)).sum(axis=1)
-    return votes
+        voters += min(len(objects), len(rows))
+    return votes, voters
 
 
 def clear_winner(votes: Longs) -> int | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from detscore.formats.keys import as_number, look_up_loosely
+from detscore.formats.keys import as_number, look_up, look_up_loosely
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Images, Key
 
@@ -20,7 +20,8 @@ def is_picture(name: str) -> bool:
 def without_extension(name: Key) -> str:
     """Only a picture's extension is one: stems may hold dots."""
     text = str(name).replace("\\", "/")
-    return text.rpartition(".")[0] if is_picture(text) else text
+    head, dot, extension = text.rpartition(".")
+    return head if dot and extension.lower() in PICTURE_EXTENSIONS else text
 
 
 def base_name(key: Key) -> Key:
@@ -34,6 +35,8 @@ def stem(key: Key) -> Key:
 
 def find_files(names: Sequence[Key | None], images: Images) -> Ints:
     """By the whole name, then without its extension or folder, then without both."""
+    if not images.has_ids and ((exact := look_up(names, images.file_names)) >= 0).all():
+        return exact
     by_key = None if images.has_ids else find_names(names, images.keys)
     if by_key is not None and (by_key >= 0).all():
         return by_key

@@ -11,7 +11,7 @@ from detscore.formats.naming import class_names, plain_name, renamed, with_model
 from detscore.formats.options import ReadOptions
 from detscore.formats.units import in_same_units, sizes_by_name, with_sizes
 from detscore.tables.arrays import Bools, Ints, recoded
-from detscore.tables.catalogs import Classes, Key
+from detscore.tables.catalogs import Classes, Images, Key
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, counted, listed, quoted
 
@@ -49,7 +49,7 @@ def on_same_images(
     if (own := predictions.images) is not truth.images:
         if truth.normalised and any(own.file_names):
             truth = with_sizes(truth, sizes_by_name(truth.images, own.file_names, own.sizes))
-        predictions = join_images(truth, predictions)
+        predictions = _join_images(truth, predictions)
     if truth.normalised or predictions.normalised:
         return in_same_units(truth, predictions, options)
     return truth, predictions
@@ -68,20 +68,20 @@ def _in_use(codes: Ints, count: int) -> Bools:
     return used
 
 
-def join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
-    own, known = predictions.images, truth.images
+def find_images(own: Images, known: Images) -> tuple[Ints, list[Key | None], str]:
+    """The place of each in `known`, the id or name that it was sought by, and any note on how."""
     found = find_keys(own.keys, known.keys)
     shown: list[Key | None] = list(own.keys)
     note = ""
     if not (own.has_ids and known.has_ids):
-        names = [name or key for name, key in zip(own.file_names, own.keys, strict=True)]
-        by_name = find_files(names, known)
-        if (by_name >= 0).sum() >= (found >= 0).sum():
-            found, shown = by_name, list(names)
-        elif known.has_ids and any(known.file_names):
-            note = "The predictions' image names were read as the ground truth's image ids."
-        elif any(own.file_names):
-            found, shown = by_name, list(names)
+        are_stems = not known.has_ids and not any(own.file_names)
+        if not (are_stems and (found >= 0).all()):
+            shown = [name or key for name, key in zip(own.file_names, own.keys, strict=True)]
+            by_name = find_files(shown, known)
+            if (by_name >= 0).sum() >= (found >= 0).sum() or any(own.file_names):
+                found = by_name
+            elif known.has_ids and any(known.file_names):
+                note = "The predictions' image names were read as the ground truth's image ids."
     elif any(own.file_names) and any(known.file_names):
         # Two documents number their images as they like, so a file name outranks an id.
         names = [name or key for name, key in zip(own.file_names, own.keys, strict=True)]
@@ -97,14 +97,19 @@ def join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
         if (by_name >= 0).sum() > (found >= 0).sum():
             found = by_name
             note = "The predictions' image ids were read as file names."
+    return found, shown, note
+
+
+def _join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
+    own, known = predictions.images, truth.images
+    found, shown, note = find_images(own, known)
     image = recoded(predictions.image, found)
     if (found < 0).any() and (image < 0).any():
         row = int((image < 0).argmax())
         unknown = int((_in_use(predictions.image, len(own)) & (found < 0)).sum())
         problem = "fits several images of" if image[row] == AMBIGUOUS else "is not in"
-        advice = (
-            "" if known.has_ids else " If it has no label file, give --images or --image-sizes."
-        )
+        has_backgrounds = truth.source.format.startswith(("YOLO", "text"))
+        advice = " If it has no label file, give --images or --image-sizes." * has_backgrounds
         raise InputError(
             f"{predictions.describe(row)} refers to image {quoted(shown[predictions.image[row]])}, "
             f"which {problem} the ground truth ({counted(unknown, 'such image')}). "

@@ -70,7 +70,14 @@ def plain_name(name: Key) -> Key:
 
 
 def with_model_names(predictions: Predictions, names: Mapping[Key, str]) -> Predictions:
-    ids = [as_number(key) for key in predictions.classes.ids]
+    own = predictions.classes
+    ids = [as_number(key) for key in own.ids]
+    if own.declared and {*own.names} <= {*names.values()}:
+        if [names.get(key, key) for key in ids] == list(own.names):
+            return predictions
+        return predictions.noting(
+            "The predictions name their own classes, so --pred-names was not used."
+        )
     unnamed = np.array([isinstance(key, int) and key not in names for key in ids], bool)
     if (faulty := unnamed[predictions.label]).any():
         row = int(faulty.argmax())

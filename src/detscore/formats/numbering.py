@@ -69,7 +69,7 @@ def renumbered(
     proof = "the only reading that fits them all"
     if len(fitting) > 1:
         rivals = [_reading(predictions, _labels(ids, names, truth)) for ids in fitting.values()]
-        votes = votes_for(rivals, truth, predictions.image, predictions.score)
+        votes, _ = votes_for(rivals, truth, predictions.image, predictions.score)
         winner = clear_winner(votes)
         proof = f"as {votes.max():,} of the {votes.sum():,} sampled boxes that can tell show"
     if winner is None:

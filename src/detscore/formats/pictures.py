@@ -36,31 +36,33 @@ def found_pictures(images: Images, folders: Sequence[str]) -> list[str | None]:
     """Each folder is listed once. Its subfolders may hold other splits, so are not searched."""
 
     @cache
-    def pictures_in(folder: str) -> dict[str, str]:
-        files = [file for file in entries(folder)[0] if is_picture(file)]
+    def files_in(folder: str) -> set[str]:
+        return set(entries(folder)[0])
+
+    @cache
+    def by_stem(folder: str) -> dict[str, str]:
         return {
-            name: f"{folder}{os.sep}{file}"
-            for file in files
-            for name in (without_extension(file), file)
+            without_extension(file): file for file in sorted(files_in(folder)) if is_picture(file)
         }
 
-    def find(name: Key, folder: str) -> str | None:
-        inner, _, base = str(name).replace("\\", "/").rpartition("/")
-        places = [os.path.join(folder, inner), folder] if inner else [folder]  # noqa: PTH118
-        for place in places:
-            listing = pictures_in(place)
-            if path := listing.get(base) or listing.get(without_extension(base)):
-                return path
+    def find(name: str, folder: str) -> str | None:
+        inner, _, base = name.replace("\\", "/").rpartition("/")
+        for place in (str(Path(folder, inner)), folder) if inner else (folder,):
+            is_there = base in files_in(place) and is_picture(base)
+            if file := base if is_there else by_stem(place).get(without_extension(base)):
+                return f"{place}{os.sep}{file}"
         return None
 
-    paths: list[str | None] = [None] * len(images)
-    for folder in folders:
-        for at, (key, name) in enumerate(zip(images.keys, images.file_names, strict=True)):
-            if paths[at] is None:
-                is_own = name and (images.has_ids or without_extension(name) == str(key))
-                first = name if name and is_own else key
-                paths[at] = find(first, folder) or (name and find(name, folder)) or None
-    return paths
+    def find_anywhere(key: Key, name: str | None) -> str | None:
+        # A label file may state another picture's name than its own, as after renaming.
+        is_stale = not (images.has_ids or (name or "").startswith(f"{key}."))
+        for wanted in (str(key), name) if is_stale or not name else (name,):
+            for folder in folders:
+                if path := wanted and find(wanted, folder):
+                    return path
+        return None
+
+    return list(map(find_anywhere, images.keys, images.file_names))
 
 
 def swapped(path: Path, old: str, new: str) -> Path | None:
@@ -79,7 +81,7 @@ def folders_beside(labels: Path) -> list[str]:
     labels = labels.absolute()
     if labels.is_dir():
         twin = swapped(labels, "labels", "images")
-        folders = [labels, *([twin] if twin else [])]
+        folders = [twin, labels] if twin else [labels]
         if not split_of(labels.name):
             folders += [labels.parent / name for name in PICTURE_FOLDERS]
     elif labels.is_file():

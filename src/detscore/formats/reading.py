@@ -10,7 +10,13 @@ from detscore.formats.coco.reading import read_coco_predictions, read_coco_truth
 from detscore.formats.joining import joined, on_same_images
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import COCO, format_of, stated_format
-from detscore.formats.units import has_sizes, in_pixels, with_listed_sizes, with_picture_sizes
+from detscore.formats.units import (
+    has_sizes,
+    in_pixels,
+    with_listed_sizes,
+    with_picture_sizes,
+    without_pixel_shapes,
+)
 from detscore.tables.checks import checked_predictions, checked_truth
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError
@@ -97,6 +103,8 @@ def read_both(
                 truth, predictions, options, are_ids=are_ids, may_refuse=is_file
             )
     truth, predictions = joined(truth, predictions, options, any_class=any_class)
+    if truth.normalised and not task:
+        truth, predictions = without_pixel_shapes(truth, predictions)
     usual = truth.source.usual_protocol or predictions.source.usual_protocol
     if usual and dict(options).get("protocol") is None:
         truth = truth.noting(

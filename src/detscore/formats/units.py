@@ -13,6 +13,7 @@ from detscore.tables.catalogs import Images
 from detscore.tables.detections import AnyTable, GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, counted, quoted
 from detscore.tables.ragged import Ragged
+from detscore.tables.tasks import held_shapes
 
 # Normalised shapes overhang their image a little; hardly any box in pixels is this small.
 LARGEST_SHARE = 2.0
@@ -98,6 +99,16 @@ def in_same_units(
         f"{quoted(table.images.keys[lacking[0]])}. Give the pictures with --images, or their "
         "sizes with --image-sizes."
     )
+
+
+def without_pixel_shapes(
+    truth: GroundTruth, predictions: Predictions
+) -> tuple[GroundTruth, Predictions]:
+    """For normalised tables: boxes overlap alike at any scale, but masks and poses do not."""
+    if not {"masks", "keypoints"} & {*held_shapes(truth)} & {*held_shapes(predictions)}:
+        return truth, predictions
+    note = "Only boxes were scored: masks and keypoints need --images or --image-sizes."
+    return truth.noting(note), replace(predictions, masks=None, keypoints=None)
 
 
 def in_pixels(table: AnyTable) -> AnyTable:

@@ -15,7 +15,8 @@ MAX_EXPANDED_SIZE = 10_000_000
 
 
 def read_yaml(path: FilePath) -> Any:
-    """Every scalar stays text, so a class called `no` or `010` keeps its name."""
+    """This loader makes only lists, dicts and strings. `safe_load` would turn a class called `no`
+    into False, and `010` into 8."""
     try:
         document = yaml.load(read_text(path), yaml.BaseLoader)
         size = _expanded_size(document, {})

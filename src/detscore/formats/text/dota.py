@@ -25,8 +25,8 @@ def is_dota(rows: TextRows) -> bool:
 def read_dota(files: ImageFiles) -> Draft:
     rows = files.rows[~_headers(files.rows)]
     expected = "the x and y of four corners, a class and perhaps a difficult flag"
-    name_ends = np.maximum(rows.worded, 9)
-    rows.refuse((rows.counts < 9) | (rows.counts > name_ends + 1), expected)
+    name_ends = np.maximum(np.maximum(rows.worded, 9), rows.counts - 1)
+    rows.refuse((rows.counts < 9) | (name_ends > np.maximum(rows.worded + 1, 9)), expected)
     corners = rows.numbers(0, 8)
     named = np.isnan(rows.numbers(8, 1)[:, 0])
     rows.refuse(np.isnan(corners).any(axis=1) | (~named & (rows.worded > 0)), expected)

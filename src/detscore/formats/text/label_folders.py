@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
+
 from detscore.formats.building import Draft
 from detscore.formats.file_names import find_names, is_picture, without_extension
 from detscore.formats.files import read_head
@@ -56,8 +58,9 @@ def read_label_folder(
     else:
         folders = folders_beside(folder)
         twin = swapped(folder.absolute(), "labels", "images")
-        others = [entries(each)[0] for each in folders[1:] if Path(each) != twin]
-        pictures = files + (files_under(twin) if twin else []) + next(iter(others), [])
+        others = [each for each in map(Path, folders) if each not in (twin, folder.absolute())]
+        pictures = files_under(twin) if twin else entries(others[0])[0] if others else []
+        pictures += files
     images = with_backgrounds(stems, list(filter(is_picture, pictures)), options)
     rows = read_rows(paths_in(folder, labels), workers)
     found = ImageFiles(str(folder), rows, images, (options.get("gt_format") or "").lower())
@@ -67,6 +70,7 @@ def read_label_folder(
         config = config_beside(folder, files)
         given_names = options.get("names")
         names = config.names if given_names is None else class_names(given_names)
+        found = found._replace(in_data_set=bool(config.names) or _is_labels(folder))
         draft = read_labels(found, shapes, set((names or {}).values()), config.skeleton)
         draft.class_facts = config.class_facts
         draft.names = fitting_names(draft, names)
@@ -77,14 +81,13 @@ def read_label_folder(
 def with_backgrounds(stems: list[str], pictures: list[str], options: ReadOptions) -> list[str]:
     """The labelled images, by their pictures' names where known, and then those without labels."""
     by_stem = {without_extension(picture): picture for picture in pictures}
-    if (sizes := options.get("image_sizes")) is not None:
-        from detscore.formats.picture_sizes import listed_sizes
+    images = [by_stem.pop(stem, stem) for stem in stems] + list(by_stem.values())
+    if (sizes := options.get("image_sizes")) is None:
+        return images
+    from detscore.formats.picture_sizes import listed_sizes
 
-        by_stem = {without_extension(name): name for name in listed_sizes(sizes)[0]} | by_stem
-    images = [by_stem.pop(stem, stem) for stem in stems]
-    others = list(by_stem.values())
-    new = find_names(others, images) == UNKNOWN if others else ()
-    return images + [name for name, is_new in zip(others, new, strict=True) if is_new]
+    names = listed_sizes(sizes)[0]
+    return images + [names[at] for at in np.flatnonzero(find_names(names, images) == UNKNOWN)]
 
 
 def fitting_names(draft: Draft, names: dict[Key, str] | None) -> dict[Key, str] | None:
@@ -94,10 +97,14 @@ def fitting_names(draft: Draft, names: dict[Key, str] | None) -> dict[Key, str] 
     return names if fits else None
 
 
+def _is_labels(folder: Path) -> bool:
+    return "labels" in map(str.lower, folder.absolute().parts[-2:])
+
+
 def config_beside(folder: Path, files: list[str]) -> YoloConfig:
     """In the folder, its parent, or the root above `labels/val` or `valid/labels`."""
     folder = folder.absolute()
-    depth = 2 if "labels" in (folder.name.lower(), folder.parent.name.lower()) else 1
+    depth = 2 if _is_labels(folder) else 1
     places = [(folder, files), *((up, entries(up)[0]) for up in list(folder.parents)[:depth])]
     for place, listing in places:
         if config := config_in(place, listing):

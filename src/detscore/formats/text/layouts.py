@@ -26,6 +26,7 @@ SYNONYMS = {
 TOLERATED_SHARE = 0.1
 """Of rows that a reading may make impossible. Those are then faults, or a model's junk."""
 OVERHANG = 0.02
+CHANCE_SHARE = 0.1
 
 
 class Layout(NamedTuple):
@@ -104,10 +105,18 @@ def layout_of_labels(usual: Layout, numbers: Floats, name: str) -> Layout:
     return possible[0]
 
 
-def supported_layouts(
-    possible: list[Layout], numbers: Floats, truth: GroundTruth, image: Ints
-) -> list[Layout]:
-    """The one that the labelled boxes bear out, or else those that none outdoes."""
+def supported_layout(
+    possible: list[Layout],
+    usual: Layout,
+    numbers: Floats,
+    truth: GroundTruth,
+    image: Ints,
+    name: str,
+) -> Layout | None:
+    """The one that the labelled boxes bear out.
+
+    None if nothing speaks against the `usual` one, as for an untrained model or the wrong split.
+    """
 
     def reading(layout: Layout) -> Reading:
         is_share = are_normalised(layout.coordinates(numbers))
@@ -119,12 +128,17 @@ def supported_layouts(
 
         return read
 
-    votes = votes_for([reading(layout) for layout in possible], truth, image)
+    votes, voters = votes_for([reading(layout) for layout in possible], truth, image)
     winner = clear_winner(votes)
-    if winner is not None:
-        return [possible[winner]]
-    leaders = [layout for layout, n in zip(possible, votes, strict=True) if n == votes.max()]
-    return leaders if len(leaders) > 1 else [*leaders, *(set(possible) - {*leaders})]
+    # Some boxes meet a label by chance under any reading.
+    contests = usual not in possible or votes.max() > max(
+        CHANCE_SHARE * voters, 2 * votes[possible.index(usual)]
+    )
+    if winner is not None and (contests or possible[winner] == usual):
+        return possible[winner]
+    if contests:
+        raise undecided(possible, name, "--pred-format")
+    return None
 
 
 def undecided(layouts: list[Layout], name: str, option: str) -> InputError:

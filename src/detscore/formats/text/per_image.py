@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detscore.formats.building import Draft, predictions_of, without_scores
-from detscore.formats.joining import join_images
+from detscore.formats.building import Draft, without_scores
+from detscore.formats.evidence import MOST_VOTERS
+from detscore.formats.joining import find_images
 from detscore.formats.keys import as_number
 from detscore.formats.labels import Labels
 from detscore.formats.options import ReadOptions
@@ -17,13 +18,13 @@ from detscore.formats.text.layouts import (
     layout_of_labels,
     parse_layout,
     possible_layouts,
-    supported_layouts,
-    undecided,
+    supported_layout,
 )
 from detscore.formats.text.rows import TextRows
 from detscore.formats.text.yolo_rows import YoloShapes, labelled_shapes, predicted_shapes
 from detscore.formats.units import LARGEST_SHARE, are_normalised, with_picture_sizes
 from detscore.tables.arrays import Bools, Floats, Ints
+from detscore.tables.catalogs import Images
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError
 
@@ -39,6 +40,8 @@ class ImageFiles(NamedTuple):
     images: list[str]
     stated: str
     """The format or layout that the user gave, or ""."""
+    in_data_set: bool = False
+    """Whether the files lie as YOLO's do, so that their columns are not in doubt."""
 
     @property
     def yolo_kind(self) -> str:
@@ -67,7 +70,8 @@ def read_labels(
     if stated in BOX_COLUMNS:
         layout = usual = Layout.of(stated)
     else:
-        is_settled = stated.startswith("yolo") or not len(rows)
+        is_yolo = stated.startswith("yolo") or (files.in_data_set and usual == YOLO_LABELS)
+        is_settled = is_yolo or not len(rows)
         layout = usual if is_settled else layout_of_labels(usual, numbers, files.name)
     return replace(_box_draft(files, label, numbers, layout, usual), difficult=difficult)
 
@@ -93,22 +97,23 @@ def read_predictions(
     formats = [stated] if stated in BOX_COLUMNS else list(BOX_COLUMNS)
     rivals = [Layout.of(each, score) for each in formats for score in ("first", "last")]
     possible = possible_layouts(rivals, numbers) or [usual]
-    if len(possible) > 1:
-        trial = predictions_of(_box_draft(files, label, numbers, possible[0], usual))
-        if trial.normalised != truth.normalised:
-            truth = with_picture_sizes(truth, options)
-        possible = supported_layouts(possible, numbers, truth, join_images(truth, trial).image)
-        del trial
     if len(possible) == 1:
         return _box_draft(files, label, numbers, possible[0], usual)
-    # No reading stands out, as for an untrained model or the wrong split.
-    if usual not in possible[:1] and not (usual in possible and usual == YOLO_PREDICTIONS):
-        raise undecided(possible, files.name, "--pred-format")
-    draft = _box_draft(files, label, numbers, usual, usual)
-    draft.notes.append(
-        f"The predictions were read as {usual}, the usual order, though too few of them meet a "
-        "label to confirm it. State another with --pred-format."
-    )
+    # A few rows from each image are all that the labels are asked about.
+    first_rows = np.flatnonzero(rows.files[MOST_VOTERS:] != rows.files[:-MOST_VOTERS]) + MOST_VOTERS
+    first_rows = np.append(np.arange(min(len(rows), MOST_VOTERS)), first_rows)
+    image = find_images(replace(Images.of_keys(files.images), has_ids=False), truth.images)[0]
+    first_rows = first_rows[image[rows.files[first_rows]] >= 0]
+    if any(are_normalised(each.coordinates(numbers)) != truth.normalised for each in possible):
+        truth = with_picture_sizes(truth, options)
+    sample = numbers[first_rows], truth, image[rows.files[first_rows]]
+    layout = supported_layout(possible, usual, *sample, files.name)
+    draft = _box_draft(files, label, numbers, layout or usual, usual)
+    if layout is None:
+        draft.notes.append(
+            f"The predictions were read as {usual}, the usual order, though too few of them meet "
+            "a label to confirm it. State another with --pred-format."
+        )
     return draft
 
 

@@ -69,7 +69,8 @@ class TextRows:
         steps = np.diff(places)
         if len(steps) and steps.min() == steps.max():
             return windows[int(places[0]) : int(places[-1]) + 1 : int(steps[0])]
-        return windows[places]
+        gathered: Floats = windows[places]
+        return gathered
 
     def names(self, firsts: Ints | int, ends: Ints | int) -> Labels:
         """The text of each row's fields from `firsts` up to `ends`."""

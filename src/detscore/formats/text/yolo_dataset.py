@@ -43,7 +43,9 @@ def read_yolo_dataset(
         split = chosen_split(splits, options, config.path)
         value = config.keys[split]
         places = value if isinstance(value, list) else [value]
-        groups = [group for place in places for group in _groups(str(place), config)]
+        if not all(isinstance(place, str) for place in places):
+            raise InputError(f"{config.path}: `{split}` must be a path, or a list of paths.")
+        groups = [group for place in places for group in _groups(place, config)]
     return read_groups(groups, config, f", split {split}", shapes, options, workers)
 
 

@@ -1,0 +1,1 @@
+"""From a folder of labels, and predictions as a folder or as COCO JSON."""
