@@ -86,8 +86,8 @@ def test_voc_parts_flags_and_image_sets(tmp_path):
 def test_xml_entities_are_not_expanded(tmp_path):
     entity = f'<!DOCTYPE annotation [<!ENTITY e SYSTEM "{(tmp_path / "other").as_uri()}">]>'
     xml = f"{entity}<annotation>{voc_object('cat&e;', (3, 3, 9, 9))}</annotation>"
-    truth = read_ground_truth(write(tmp_path, {"a.xml": xml, "other": "outside"}) / "a.xml")
-    assert list(truth.classes.names) == ["cat"]
+    with pytest.raises(InputError, match="uses the entity"):
+        read_ground_truth(write(tmp_path, {"a.xml": xml, "other": "outside"}) / "a.xml")
 
 
 def test_open_images_labels_and_hierarchy(tmp_path):

@@ -24,8 +24,9 @@ def as_xywh(given: Any, box_format: str, name: str) -> Floats:
     if boxes.size and (boxes.ndim not in (1, 2) or boxes.shape[-1] != 4):
         raise InputError(f"{name} must have the shape (N, 4), not {boxes.shape}.")
     boxes = boxes.reshape(-1, 4)
-    if box_format == "xyxy":
-        boxes[:, 2:] -= boxes[:, :2]
-    elif box_format == "cxcywh":
-        boxes[:, :2] -= boxes[:, 2:] / 2
+    for near, far in (boxes.T[::2], boxes.T[1::2]):  # NumPy is slow on rows of two.
+        if box_format == "xyxy":
+            far -= near
+        elif box_format == "cxcywh":
+            near -= far / 2
     return boxes

@@ -1,15 +1,16 @@
 """From whatever the user has to two checked tables that share their images and classes."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from detscore.formats.coco.json_documents import FORMAT
 from detscore.formats.coco.reading import read_coco_predictions, read_coco_truth
 from detscore.formats.joining import joined, on_same_images
 from detscore.formats.options import ReadOptions
-from detscore.formats.recognising import COCO, format_of, stated_format
+from detscore.formats.recognising import COCO, FOLDER, YAML, format_of, stated_format
 from detscore.formats.units import (
     has_sizes,
     in_pixels,
@@ -64,34 +65,11 @@ def read_both(
     any_class: bool = False,
 ) -> tuple[GroundTruth, Predictions]:
     """Loads only the shapes that `task` needs; without one, those that the predictions have."""
-    shapes = needed_shapes(task) if task else SHAPES
-    options = {**options, "pred_format": stated_format(options.get("pred_format"), "--pred-format")}
-    is_coco = format_of(given_predictions, options["pred_format"] or "") == COCO
-    if is_coco:
-        try:
-            predictions = given_predictions
-            if not isinstance(predictions, Predictions):
-                predictions = checked_predictions(
-                    read_coco_predictions(predictions, shapes, workers)
-                )
-        except InputError:
-            # A fault in the ground truth comes first: it is what reveals swapped arguments.
-            read_truth(given_truth, options, workers, ())
-            raise
-        truth = read_truth(
-            given_truth, options, workers, shapes if task else held_shapes(predictions)
-        )
-    else:
-        from detscore.formats.dispatch import read_predictions
-
-        # The labels come first, since they settle how rows of bare numbers are read.
-        is_coco_truth = format_of(given_truth, "") == COCO
-        truth = read_truth(
-            given_truth, options, workers, {*shapes, "keypoints"} if is_coco_truth else shapes
-        )
-        predictions = checked_predictions(
-            read_predictions(given_predictions, shapes, truth, options, workers)
-        )
+    stated = stated_format(options.get("pred_format"), "--pred-format")
+    options = {**options, "pred_format": stated}
+    is_coco = format_of(given_predictions, stated) == COCO
+    read = _with_coco_predictions if is_coco else _with_other_predictions
+    truth, predictions = read(given_truth, given_predictions, task, options, workers)
     if predictions is not given_predictions and not any_class:
         truth, predictions = on_same_images(truth, predictions, options)
         if not (truth.images.has_ids and is_coco) or options.get("pred_first_id") is not None:
@@ -111,3 +89,49 @@ def read_both(
             f"Scored by COCO's rule, as every format is. For {USUAL_PROTOCOLS[usual]}."
         )
     return truth, predictions
+
+
+def _with_coco_predictions(
+    given_truth: Any, given: Any, task: Task | None, options: ReadOptions, workers: Workers
+) -> tuple[GroundTruth, Predictions]:
+    shapes = needed_shapes(task) if task else SHAPES
+
+    def read_predictions() -> Predictions | InputError:
+        if isinstance(given, Predictions):
+            return given
+        try:
+            return checked_predictions(read_coco_predictions(given, shapes, workers))
+        except InputError as error:
+            return error
+
+    truth = None
+    if format_of(given_truth, "") in (FOLDER, YAML):
+        # Small files keep one core busy, which leaves the others to the predictions.
+        jobs: list[Callable[[], Any]] = [
+            partial(read_truth, given_truth, options, workers, shapes),
+            read_predictions,
+        ]
+        truth, predictions = workers._replace(progress=None).map("", lambda job: job(), jobs)
+    else:
+        predictions = read_predictions()
+    if isinstance(predictions, InputError):
+        # A fault in the ground truth comes first: it is what reveals swapped arguments.
+        read_truth(truth or given_truth, options, workers, ())
+        raise predictions
+    shapes = shapes if task else held_shapes(predictions)
+    # Poses without flags look like polygons, unless poses are what is expected.
+    if truth is None or (not task and shapes == ["keypoints"] and not truth.keypoints):
+        truth = read_truth(given_truth, options, workers, shapes)
+    return truth, predictions
+
+
+def _with_other_predictions(
+    given_truth: Any, given: Any, task: Task | None, options: ReadOptions, workers: Workers
+) -> tuple[GroundTruth, Predictions]:
+    """The labels come first, with any keypoints, since they settle how bare numbers are read."""
+    from detscore.formats.dispatch import read_predictions
+
+    shapes = needed_shapes(task) if task else SHAPES
+    is_coco = format_of(given_truth, "") == COCO
+    truth = read_truth(given_truth, options, workers, {*shapes, "keypoints"} if is_coco else shapes)
+    return truth, checked_predictions(read_predictions(given, shapes, truth, options, workers))

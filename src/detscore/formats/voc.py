@@ -29,7 +29,7 @@ from detscore.tables.errors import InputError, quoted
 from detscore.tables.sources import LineSource
 from detscore.workers import Workers
 
-FILES_PER_PIECE = 256
+FILES_PER_PIECE = 64
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
@@ -39,7 +39,8 @@ def read_voc(folder: Path, files: list[str], image_set: Path | None, workers: Wo
         files = _listed_files(image_set, folder, files)
     paths = paths_in(folder, files)
     pieces = [paths[at : at + FILES_PER_PIECE] for at in range(0, len(paths), FILES_PER_PIECE)]
-    parts = workers.map("Reading XML files", _read_piece, pieces)
+    # Such small parses hand the interpreter back and forth, so two threads are slower than one.
+    parts = workers._replace(threads=1).map("Reading XML files", _read_piece, pieces)
     counts = np.concatenate([part.counts for part in parts])
     image = np.repeat(np.arange(len(paths), dtype=np.int32), counts)
     lines = np.concatenate([part.lines for part in parts])

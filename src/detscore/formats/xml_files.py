@@ -23,8 +23,12 @@ def safe_parser() -> "etree.XMLParser":
 
 
 def read_xml(path: str, parser: "etree.XMLParser | None" = None) -> Element:
+    text = read_bytes(path)
     try:
-        root = etree.fromstring(read_bytes(path).lstrip(), parser or safe_parser())
+        # Nothing may come before a declaration, not even a blank line.
+        root = etree.fromstring(
+            text.lstrip() if b"<?xml" in text[:99] else text, parser or safe_parser()
+        )
     except etree.XMLSyntaxError as error:
         raise InputError(f"{path}:{error.lineno} is not valid XML: {error.msg}.") from None
     # Text would seem to end at an entity that was left unexpanded.

@@ -106,7 +106,7 @@ def read_rows(paths: list[str], workers: Workers) -> TextRows:
         stops.append(len(joined))
         if len(stops) % FILES_PER_REPORT == 0:
             workers.report("Reading text files", len(stops), len(paths))
-    most_rows = joined.count(b"\n") + joined.count(b"\r")
+    most_rows = joined.count(b"\n") + (b"\r" in joined and joined.count(b"\r"))
     # Pages that are never written cost no memory, so room for the most fields is cheap.
     values = np.empty(len(joined) // 2 + 1)
     joined += bytes(PADDING)

@@ -14,7 +14,7 @@ UPLOAD_PREFIX = re.compile(r"/upload/\d+/[0-9a-f]{8}-")
 
 def read_label_studio(path: str, *, predicted: bool) -> Drawing:
     document, drawing = read_json(path), Drawing(path, "Label Studio JSON", [path])
-    repeats = 0
+    repeats = untouched = 0
     for index, task in enumerate(document if isinstance(document, list) else [document]):
         with drawing.record(0, f"[{index}]"):
             image = _image_name(task.get("data", task))
@@ -24,6 +24,7 @@ def read_label_studio(path: str, *, predicted: bool) -> Drawing:
             drawing.image(image)
             regions, count = _regions(task, predicted=predicted)
             repeats += count > 1
+            untouched += count == 0
         for place, region in regions.items():
             with drawing.record(0, f"[{index}] region {place}"):
                 drawing.image(image, region["original_width"], region["original_height"])
@@ -32,6 +33,11 @@ def read_label_studio(path: str, *, predicted: bool) -> Drawing:
         drawing.notes.append(
             f"{counted(repeats, 'image')} of {path} labelled more than once. One annotation of "
             "each was used: the one marked as ground truth, or else the first."
+        )
+    if untouched and not predicted:
+        drawing.notes.append(
+            f"{counted(untouched, 'task')} of {path} with no annotation, counted as images with "
+            "no objects. Leave them out with --only-images labelled."
         )
     return drawing
 
@@ -59,7 +65,7 @@ def _regions(task: Any, *, predicted: bool) -> tuple[dict[Any, dict[str, Any]], 
     chosen = next((each for each in annotations if each.get("ground_truth")), annotations[0])
     regions: dict[Any, dict[str, Any]] = {}
     for at, result in enumerate(chosen["result"]):
-        if "original_width" in result:
+        if {"x", "points", "rle"} & {*result.get("value", ())}:
             # A shape and its class may be two results with one id.
             region = regions.setdefault(result.get("id", at), {"score": chosen.get("score")})
             region.update(result | result["value"])
