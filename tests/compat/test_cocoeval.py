@@ -349,6 +349,11 @@ def test_faulty_results_are_named(fault, message):
         finished(evaluator_of(compat, truth, found))
 
 
+def test_labels_without_the_shapes_to_compare():
+    with pytest.raises(InputError, match=r"cocoGt holds no keypoints .* with 'bbox'"):
+        finished(evaluator_of(compat, *random_scene(1), "keypoints"))
+
+
 def test_steps_out_of_order_are_refused():
     evaluator = evaluator_of(compat, *random_scene(1))
     with pytest.raises(RuntimeError, match="evaluate"):

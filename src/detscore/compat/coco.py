@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from detscore.compat import mask as maskUtils
 from detscore.compat.dataset import Dataset, Record, categories, image_ids, methods, overrides
-from detscore.compat.results import StoredResults, dicts_of, records_of
+from detscore.compat.result_dicts import dicts_of
+from detscore.compat.results import StoredResults, records_of
 from detscore.compat.stored import StoredFile, as_list
 
 __all__ = ["COCO", "maskUtils"]

@@ -94,10 +94,8 @@ class Run:
         images, classes = self.request.image_ids, self.request.class_axis
         outcomes = match_scene(scene, self.lanes, Workers(), with_partners=True)
         positions, found_cells = self._by_cell()
-        rows, true_cells = (
-            scene.ranked.rows[positions],
-            self._cells(scene.truth, scene.objects.rows),
-        )
+        rows = scene.ranked.rows[positions]
+        true_cells = self._cells(scene.truth, scene.objects.rows)
         found_ids = [tables.prediction_ids[row] for row in rows.tolist()]
         found_codes, true_codes = partner_codes(found_ids), partner_codes(tables.object_ids)
         scores = scene.predictions.score[rows].tolist()
@@ -107,31 +105,24 @@ class Run:
             for side in (found_cells, np.sort(true_cells))
             for end in ("left", "right")
         ]
-        labels, cell_images = (each.tolist() for each in np.divmod(cells, max(len(images), 1)))
+        places = [each.tolist() for each in np.divmod(cells, max(len(images), 1))]
+        spans = list(zip(*places, *bounds, strict=True))
 
         entries: list[Entry | None] = [None] * (len(classes) * len(area_ranges) * len(images))
         for area, lanes in enumerate(self.lane_of):
             ignored_objects = ~outcomes.required_objects(lanes[0])
             order = np.lexsort((ignored_objects, true_cells))
-            object_rows, true_ignored = (
-                scene.objects.rows[order],
-                ignored_objects[order].astype(int),
-            )
+            object_rows = scene.objects.rows[order]
+            true_ignored = ignored_objects[order].astype(int)
             true_ids = [tables.object_ids[row] for row in object_rows.tolist()]
             partners = outcomes.partners[lanes].take(positions, axis=1)
             found_matches, true_matches = partner_tables(partners, found_codes, true_codes)
             true_matches = true_matches[:, object_rows]
             found_ignored = ~np.logical_or(*outcomes_in(outcomes, lanes, positions))
-            nothing = true_matches[:, :0], true_ignored[:0]
+            # Most cells have no objects, and can share these.
+            no_matches, no_flags = true_matches[:, :0], true_ignored[:0]
             with collector_paused():
-                for label, image, first, stop, start, end in zip(
-                    labels, cell_images, *bounds, strict=True
-                ):
-                    true = (
-                        (true_matches[:, start:end], true_ignored[start:end])
-                        if end > start
-                        else nothing
-                    )
+                for label, image, first, stop, start, end in spans:
                     entries[(label * len(area_ranges) + area) * len(images) + image] = make(
                         images[image],
                         classes[label],
@@ -140,9 +131,9 @@ class Run:
                         found_ids[first:stop],
                         true_ids[start:end],
                         found_matches[:, first:stop],
-                        true[0],
+                        true_matches[:, start:end] if end > start else no_matches,
                         scores[first:stop],
-                        true[1],
+                        true_ignored[start:end] if end > start else no_flags,
                         found_ignored[:, first:stop],
                     )
         return entries

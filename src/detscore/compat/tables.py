@@ -21,9 +21,10 @@ from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key
 from detscore.tables.checks import LARGEST_COORDINATE
 from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions, Table
+from detscore.tables.errors import InputError
 from detscore.tables.measuring import with_boxes
 from detscore.tables.sources import Source
-from detscore.tables.tasks import SHAPE_OF_TASK, with_shapes_of
+from detscore.tables.tasks import SHAPE_NAMES, SHAPE_OF_TASK, held_shapes, with_shapes_of
 from detscore.workers import Workers
 
 
@@ -155,7 +156,13 @@ class Tables:
         if not max(boxes.max(initial=0), -boxes.min(initial=0)) <= LARGEST_COORDINATE:
             faulty = ~(np.abs(boxes).max(axis=1) <= LARGEST_COORDINATE)
             table.refuse(faulty, "has a box (bbox) that holds NaN or an infinite number.")
-        table = with_shapes_of(table, self.request.task)
+        task = self.request.task
+        if (shape := SHAPE_OF_TASK[task]) and len(table) and shape not in held_shapes(table):
+            raise InputError(
+                f"{table.source.name} holds no {SHAPE_NAMES[shape]}, which the IoU type {task!r} "
+                "compares. Score its boxes with 'bbox'."
+            )
+        table = with_shapes_of(table, task)
         if not self.request.pooled:
             return table
         # The order of the classes decides between equal scores, and between equal overlaps.
