@@ -46,6 +46,14 @@ def test_difficult_flags_in_text(tmp_path):
     assert truth.source.key(2) == f"{tmp_path / 'a.txt'}:3"
 
 
+def test_names_that_look_alike(tmp_path):
+    names = ("caf\xe9 cup", "cafe\u0301\xa0cup", "cat", "Cat")
+    objects = "".join(voc_object(name, (at, 3, 9, 9)) for at, name in enumerate(names))
+    truth = read_ground_truth(write(tmp_path, {"a.xml": f"<annotation>{objects}</annotation>"}))
+    assert list(truth.classes.names) == ["Cat", "caf\xe9 cup", "cat"]
+    assert "'Cat', 'cat' are scored apart" in truth.notes[0]
+
+
 def test_a_stated_layout_settles_what_the_data_cannot(tmp_path):
     root = write(
         tmp_path, {"gt/a.txt": "big cat 100 100 20 40", "pred/a.txt": "90 80 20 40 big cat 7 .9"}

@@ -213,3 +213,11 @@ def test_ultralytics_masks(data):
     )
     assert found.masks.has_runs.sum() == 195
     assert "FLIR1308.jpg" in found.images.file_names
+
+
+def test_the_wrong_split_as_text_is_not_taken_for_another_layout(data, tmp_path):
+    root = data / "yolo-detect-blood"
+    for file in (root / "predict_labels_test").iterdir():
+        (tmp_path / file.name).write_text(file.read_text().replace("\n", " 0.5\n"))
+    assert evaluate(root, tmp_path, split="test").map50 > 0.8
+    assert any("wrong split" in note for note in evaluate(root, tmp_path).warnings)

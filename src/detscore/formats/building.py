@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from detscore.formats.file_names import without_extension
-from detscore.formats.keys import as_number, find_keys, look_up_loosely
+from detscore.formats.keys import as_number, find_keys, look_up, look_up_loosely
 from detscore.formats.labels import Labels
-from detscore.formats.naming import class_names, distinct_names, plain_name
+from detscore.formats.naming import class_names, distinct_names, plain_name, tidy_name
 from detscore.formats.options import ReadOptions
 from detscore.formats.units import LARGEST_SHARE
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
@@ -55,6 +55,10 @@ def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
     images, new_image = _ordered_images(draft)
     given = options.get("names")
     classes, new_label = _classes(draft, draft.names if given is None else class_names(given))
+    twins = look_up(map(plain_name, classes.names), list(map(plain_name, classes.names))) < 0
+    if twins.any() and not classes.declared:
+        names = listed([classes.names[at] for at in np.flatnonzero(twins).tolist()])
+        draft.notes.append(f"The classes {names} are scored apart. Pool them with --rename.")
     unflagged = np.zeros(len(draft.image.codes), bool)
     truth = GroundTruth(
         images=images,
@@ -139,8 +143,8 @@ def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
 
 def _classes(draft: Draft, names: Mapping[Key, str] | None) -> tuple[Classes, Ints]:
     """The classes, and the place among them of each that the rows use."""
-    used = draft.label.values
-    ids = in_key_order(used if names is None else list(names))
+    used = [key if isinstance(key, int) else tidy_name(key) for key in draft.label.values]
+    ids = in_key_order(list({*used}) if names is None else list(names))
     spelled = [str(key) if names is None else names[key] for key in ids]
     found = find_keys(used, ids)
     if not all(isinstance(key, int) for key in used):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -66,7 +67,12 @@ def distinct_names(names: list[str], ids: list[Key], used: set[Key]) -> list[str
 
 
 def plain_name(name: Key) -> Key:
-    return " ".join(str(name).casefold().replace("_", " ").replace("-", " ").split())
+    return tidy_name(str(name).casefold().replace("_", " ").replace("-", " "))
+
+
+def tidy_name(name: str) -> str:
+    """Names that look alike are one, whatever their spaces or the encoding of their accents."""
+    return " ".join(normalize("NFC", name).split())
 
 
 def with_model_names(predictions: Predictions, names: Mapping[Key, str]) -> Predictions:

@@ -11,6 +11,7 @@ import numpy as np
 from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft
 from detscore.formats.csv_files import csv_numbers, csv_rows
+from detscore.formats.files import read_head
 from detscore.formats.folders import entries, split_of, with_extension
 from detscore.formats.hierarchy import Hierarchy, read_hierarchy, related
 from detscore.formats.labels import Labels
@@ -161,6 +162,7 @@ def _beside(path: Path, extension: str, *marks: str) -> Path | None:
         for file in with_extension(entries(path.parent)[0], extension)
         if any(mark in file.lower().replace("_", "-") for mark in marks)
         and file != path.name
+        and "labelname" in read_head(path.parent / file).lower()
         and splits(file) <= splits(path.name)
     ]
     return path.parent / found[0] if len(found) == 1 else None

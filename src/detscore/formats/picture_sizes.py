@@ -83,9 +83,11 @@ def listed_sizes(given: Any) -> tuple[list[str], Floats]:
 def _sizes_in_csv(path: str) -> dict[str, Any]:
     from detscore.formats.csv_files import csv_rows
 
-    rows = [row for row in csv_rows(path) if any(row)]
-    if rows and not any(field[:1].isdigit() for field in rows[0][1:]):
-        header = [field.strip().lower() for field in rows.pop(0)[1:]]
-        if {"width", "height"} <= {*header}:
-            return {row[0]: dict(zip(header, row[1:], strict=False)) for row in rows}
+    rows = [[field.strip() for field in row] for row in csv_rows(path) if any(row)]
+    for at, row in enumerate(rows):
+        if {"width", "height"} <= {*(header := [field.lower() for field in row])}:
+            records = [dict(zip(header, each, strict=False)) for each in rows[at + 1 :]]
+            others = [column for column in header if column not in ("width", "height")]
+            name = next((each for each in others if "name" in each), others[0] if others else "")
+            return {record.get(name, ""): record for record in records}
     return {row[0]: row[1:] for row in rows}

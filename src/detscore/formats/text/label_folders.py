@@ -30,19 +30,23 @@ COMPANION = re.compile(
 FOUR_NUMBERS = re.compile(r"([\s,;]+[-+]?[\d.][-+\d.,eE]*){4}")
 
 
+def holds_rows(path: Path) -> bool:
+    return bool(FOUR_NUMBERS.search(read_head(path, 400)))
+
+
 def row_files(folder: Path, files: list[str]) -> list[str]:
     """The text files, less class lists, image lists and notes. An image may be called test.jpg."""
     return [
         file
         for file in with_extension(files, ".txt")
-        if not COMPANION.fullmatch(file) or FOUR_NUMBERS.search(read_head(folder / file, 400))
+        if not COMPANION.fullmatch(file) or holds_rows(folder / file)
     ]
 
 
 def class_list_in(folder: Path, files: list[str]) -> dict[Key, str] | None:
     lists = with_extension(files, ".names")
     file = named(files, *CLASS_LISTS) or (lists[0] if len(lists) == 1 else None)
-    if file is None or FOUR_NUMBERS.search(read_head(folder / file, 400)):
+    if file is None or holds_rows(folder / file):
         return None
     return class_names(folder / file) or None
 

@@ -65,7 +65,9 @@ class Drawing:
             TypeError,
             ValueError,
         ) as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else error
+            cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+            if isinstance(error, AttributeError | TypeError):
+                cause = "a value is of the wrong kind, such as text or null for a number"
             raise InputError(
                 f"{self.paths[file]}:{place} is not valid {self.format}: {cause}."
             ) from None

@@ -1,0 +1,101 @@
+"""Goes down from the folder of a data set or a run to the files that are to be read."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from detscore.formats.file_names import is_picture
+from detscore.formats.files import read_head
+from detscore.formats.folders import (
+    chosen_split,
+    entries,
+    files_under,
+    named,
+    split_of,
+    with_extension,
+)
+from detscore.formats.options import ReadOptions
+from detscore.formats.recognising import FOLDER, TEXT, TEXT_FORMATS, YAML, format_of
+from detscore.formats.text.label_folders import holds_rows, row_files
+from detscore.formats.yolo_config import config_in
+from detscore.tables.errors import InputError, listed
+
+LABEL_FOLDERS = ("labels", "labelTxt", "Annotations", "obj_train_data", "ground-truth")
+IMAGE_LIST = "image list"
+
+
+class Located(NamedTuple):
+    format: str
+    path: Path
+    files: list[str]
+    """What is under `path` if that is a folder, and otherwise just its own name."""
+    split: str = ""
+    """The folder by which a split was chosen."""
+    image_set: Path | None = None
+    """The list by which one was."""
+
+    @property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
+
+
+def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) -> Located:
+    if (format := format_of(path, stated)) != FOLDER:
+        is_list = format == TEXT and not predicted and not holds_rows(path)
+        return _listed(path) if is_list else Located(format, path, [path.name])
+    files, folders = entries(path)
+    if predicted and (file := named(files, "predictions.json")):
+        return locate(path / file, stated, options, predicted=True)
+    config = config_in(path, files) if folders and not predicted and stated != "voc" else None
+    if config and any(map(split_of, config.keys)):
+        return Located(YAML, config.path, [])
+    if inner := named(folders, *LABEL_FOLDERS):
+        found = locate(path / inner, stated, options, predicted=predicted)
+        if found.format != "voc" or found.split:
+            return found
+        from detscore.formats.voc import image_set_in
+
+        return found._replace(image_set=image_set_in(path, options, by_default=True))
+    splits = [folder for folder in folders if split_of(folder)]
+    if splits and not with_extension(files, ".xml") and not row_files(path, files):
+        split = chosen_split(splits, options, path)
+        return locate(path / split, stated, options, predicted=predicted)._replace(split=split)
+    return _commonest(path, files_under(path) if folders else files, stated, predicted=predicted)
+
+
+def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) -> Located:
+    """The files of the stated format, or else of the kind that the folder has most of."""
+    kinds = {
+        TEXT: row_files(folder, files),
+        "voc": with_extension(files, ".xml"),
+        "labelme": with_extension(files, ".json"),
+        "openimages": with_extension(files, ".csv"),
+    }
+    format = stated if stated in kinds else max(kinds, key=lambda kind: len(kinds[kind]))
+    if stated in TEXT_FORMATS or "," in stated or (predicted and stated == "voc" and kinds[TEXT]):
+        format = TEXT
+    chosen = kinds[format]
+    # A model that found nothing may leave an empty folder.
+    if not chosen and (files or not predicted):
+        raise InputError(
+            f"{folder} holds no {'predictions' if predicted else 'labels'}: it has no .txt, .xml, "
+            ".json or .csv files."
+        )
+    if format == TEXT:
+        return Located(TEXT, folder, files)
+    first = format_of(folder / chosen[0], stated)
+    if first == format != "openimages":
+        return Located(format, folder, files if format == "voc" else chosen)
+    if len(chosen) > 1:
+        raise InputError(f"{folder} holds several files ({listed(chosen)}). Give the one to read.")
+    return Located(first, folder / chosen[0], [Path(chosen[0]).name])
+
+
+def _listed(path: Path) -> Located:
+    """YOLO lists the paths of pictures, and VOC the stems of XML files."""
+    first_line = read_head(path).strip().partition("\n")[0].strip()
+    if is_picture(first_line) and "ImageSets" not in path.parts:
+        return Located(IMAGE_LIST, path, [])
+    for root in list(path.absolute().parents)[:3]:
+        if inner := named(entries(root)[1], "Annotations"):
+            return Located("voc", root / inner, files_under(root / inner), image_set=path)
+    raise InputError(f"{path} holds no labels, and is not a list of images beside their labels.")

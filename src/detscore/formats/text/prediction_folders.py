@@ -1,0 +1,39 @@
+"""Reads a folder of predictions that has a text file for each image, or for each class."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from detscore.formats.building import Draft
+from detscore.formats.file_names import find_files
+from detscore.formats.folders import paths_in
+from detscore.formats.options import ReadOptions
+from detscore.formats.text.label_folders import class_list_in, row_files
+from detscore.formats.text.per_class import RESULT_FILE, read_class_files
+from detscore.formats.text.per_image import ImageFiles, read_predictions
+from detscore.formats.text.rows import read_rows
+from detscore.tables.detections import GroundTruth
+from detscore.workers import Workers
+
+
+def read_prediction_folder(
+    folder: Path,
+    files: list[str],
+    shapes: Collection[str],
+    truth: GroundTruth,
+    options: ReadOptions,
+    workers: Workers,
+) -> Draft:
+    stated, texts = options.get("pred_format") or "", row_files(folder, files)
+    stems = [file[:-4] for file in texts]
+    by_class = list(filter(RESULT_FILE.fullmatch, texts))
+    if not by_class and (stated in ("voc", "dota") or {*stems} <= {*truth.classes.names}):
+        by_class = texts
+    if by_class and (find_files([file[:-4] for file in by_class], truth.images) < 0).any():
+        return read_class_files(str(folder), paths_in(folder, by_class), workers)
+    found = ImageFiles(str(folder), read_rows(paths_in(folder, texts), workers), stems, stated)
+    draft = read_predictions(found, shapes, truth, options)
+    is_numbered = all(isinstance(key, int) for key in draft.label.values)
+    has_names = truth.classes.declared or any(isinstance(key, str) for key in truth.classes.ids)
+    if is_numbered and has_names and options.get("pred_names") is None:
+        draft.names = class_list_in(folder, files)
+    return draft
