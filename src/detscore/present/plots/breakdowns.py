@@ -10,7 +10,7 @@ from detscore.analysis.intervals import Intervals, find_intervals
 from detscore.present.layout import share
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, INK, MUTED, ORANGE, SKY, VERMILION, short
-from detscore.present.plots.subjects import answers_of, scores_of
+from detscore.present.plots.subjects import answers_of, scores_of, titled
 from detscore.present.score_view import overlap_name
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import counted
@@ -31,11 +31,15 @@ def ap_by_iou(result: Scores | Answers, ax: "Axes | None" = None) -> "Axes":
     if few:
         ax.set_xticks(list(points))
         for iou, ap in points.items():
-            ax.text(iou, ap + 0.03, share(ap), fontsize=8.5, color=INK, ha="center")
+            # Up and to the right, where a falling line never is.
+            ax.annotate(share(ap), (iou, ap), (0, 5), textcoords="offset points", size=8.5, c=INK)
+        ax.margins(x=0.08)
     ax.set(ylim=(0, 1.08))
     name, headline = overlap_name(scores), share(scores.metrics[scores.primary])
     note = f"{scores.primary} is {headline}"
-    return canvas.finished(ax, f"AP against {name}", note, f"{name} threshold", "Mean AP")
+    return canvas.finished(
+        ax, titled(scores, f"AP against {name}"), note, f"{name} threshold", "Mean AP"
+    )
 
 
 def ap_by_class(
@@ -69,7 +73,9 @@ def ap_by_class(
     ax.axvline(scores.metrics[scores.primary], color=VERMILION, linewidth=1.2, linestyle="--")
     ax.set(xlim=(0, 1))
     y = "Class (objects)" if few else f"Rank among {len(names):,} classes, some named (objects)"
-    return canvas.finished(ax, f"{metric} by class", note, metric, y if len(names) > 4 else "")
+    return canvas.finished(
+        ax, titled(scores, f"{metric} by class"), note, metric, y if len(names) > 4 else ""
+    )
 
 
 def ap_by_size(result: Scores | Answers, ax: "Axes | None" = None) -> "Axes":
@@ -92,4 +98,4 @@ def ap_by_size(result: Scores | Answers, ax: "Axes | None" = None) -> "Axes":
     else:
         canvas.say(ax, "No sizes were scored")
     ax.set(xlim=(0, 1.1), xticks=np.linspace(0, 1, 6))
-    return canvas.finished(ax, "AP and recall by object size")
+    return canvas.finished(ax, titled(scores, "AP and recall by object size"))

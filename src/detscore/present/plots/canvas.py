@@ -40,12 +40,15 @@ def require_matplotlib() -> None:
 def new_axes(*, shown: bool = False) -> "Axes":
     """On a figure of its own. pyplot knows of it only if it is to be `shown`."""
     require_matplotlib()
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
     if shown:
         from matplotlib.pyplot import figure as make
     else:
         from matplotlib.figure import Figure as make  # type: ignore[assignment]
 
-    ax: Axes = make(layout="constrained", facecolor="white").add_subplot(gid=OWN, facecolor="white")
+    figure = make(layout=ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.12), facecolor="white")
+    ax: Axes = figure.add_subplot(gid=OWN, facecolor="white")
     return ax
 
 

@@ -10,7 +10,7 @@ from detscore.analysis.answers import Answers
 from detscore.present.layout import share
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, COLOURS, FAINT, GREEN, INK, MUTED, VERMILION, short
-from detscore.present.plots.subjects import answers_of, at_overlap, scores_of
+from detscore.present.plots.subjects import answers_of, scores_of, titled
 from detscore.protocols.thresholds import find_threshold
 from detscore.scoring.scores import Scores
 from detscore.tables.arrays import Floats
@@ -60,15 +60,12 @@ def precision_recall(
 ) -> "Axes":
     """Each class's raw curve and its envelope, and the mean of the envelopes.
 
-    Of more than six classes, the best and weakest three are coloured, unless `classes` names some.
+    The six classes with most objects are coloured and the others grey, unless `classes` names some.
     """
     scores = scores_of(result)
     iou, ranked = _ranked_curves(scores, iou)
-    half = len(COLOURS) // 2
-    coloured = ranked if len(ranked) <= len(COLOURS) else ranked[:half] + ranked[-half:]
-    if classes is not None:
-        coloured = [_curve(scores, name, iou) for name in _listed(classes)]
-    ax = canvas.prepared(ax, (8, 4.8))
+    coloured = _chosen(scores, ranked, iou, classes, len(COLOURS))
+    ax = canvas.prepared(ax, (8.6, 4.8))
     names = {curve.name for curve in coloured}
     others = [curve for curve in ranked if curve.name not in names and classes is None]
     for at in _thinned(len(others), MOST_GREY_CURVES):
@@ -85,14 +82,14 @@ def precision_recall(
         entries.append((ax.lines[-1], f"{share(curve.ap)}  {short(curve.name)}"))
     if others:
         some = f"{MOST_GREY_CURVES} of " * (len(others) > MOST_GREY_CURVES)
-        entries.append((ax.lines[0], some + counted(len(others), "other class")))
+        entries.append((ax.lines[0], some + counted(len(others), "smaller class")))
     if entries:
         canvas.add_legend(ax, entries)
     else:
         canvas.say(ax, "There are no objects")
     ax.set(xlim=(0, 1.005), ylim=(-0.01, 1.02))
     note = "Thick: the envelope. Thin: the raw curve. The key gives AP."
-    title = f"Precision and recall {at_overlap(scores, iou)}"
+    title = titled(scores, "precision and recall", iou)
     return canvas.finished(ax, title, note, "Recall", "Precision")
 
 
@@ -106,61 +103,62 @@ def precision_recall_by_class(
     """A small panel for each class, best first: those of `classes`, or the 30 with most objects."""
     scores = scores_of(result)
     iou, ranked = _ranked_curves(scores, iou)
-    largest = sorted(ranked, key=lambda curve: -scores.per_class[curve.name].objects)
-    names = {curve.name for curve in largest[:MOST_PANELS]}
-    shown = [curve for curve in ranked if curve.name in names]
+    shown = _chosen(scores, ranked, iou, classes, MOST_PANELS)
     note = "Precision (up) against recall (across), both from 0 to 1"
-    if classes is not None:
-        shown = [_curve(scores, name, iou) for name in _listed(classes)]
-    elif len(shown) < len(ranked):
+    if classes is None and len(shown) < len(ranked):
         note += f". Of {len(ranked):,} classes, the {len(shown)} with most objects"
-    across = max(3, min(len(shown), PANELS_ACROSS, ceil(len(shown) ** 0.5)))
+    across = max(2, min(PANELS_ACROSS, ceil((1.5 * len(shown)) ** 0.5)))
     down = max(1, ceil(len(shown) / across))
-    ax = canvas.prepared(ax, (9, 0.7 + down * 8 / across))
+    ax = canvas.prepared(ax, (min(3.5 * across, 9), 0.9 + down * min(7 / across, 2.8)))
     ax.set_axis_off()
     for place, curve in enumerate(shown):
         row, column = divmod(place, across)
         panel = ax.inset_axes(
-            (column / across, 1 - (row + 0.97) / down, 0.92 / across, 0.78 / down)
+            (
+                column / across,
+                1 - (row + 0.97) / down,
+                0.92 / across,
+                (0.97 - 0.045 * across) / down,
+            )
         )
         canvas.prepared(panel).fill_between(RECALLS, curve.envelope, color=BLUE, alpha=0.1, lw=0)
         curve.draw(panel, BLUE)
         panel.set(xlim=(0, 1.01), ylim=(0, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         panel.tick_params(labelbottom=False, labelleft=False, length=0)
-        panel.set_title(short(curve.name, 105 // across), loc="left", fontsize=9, color=INK, pad=3)
+        panel.set_title(short(curve.name, min(105 // across, 36)), loc="left", fontsize=9, color=INK, pad=3)
         box = {"facecolor": "white", "edgecolor": FAINT, "pad": 2}
         panel.text(0.05, 0.07, f"AP {share(curve.ap)}", fontsize=8, color=INK, bbox=box)
-    return canvas.finished(ax, f"Precision and recall by class {at_overlap(scores, iou)}", note)
+    return canvas.finished(ax, titled(scores, "precision and recall by class", iou), note)
 
 
 def score_curves(result: Scores | Answers, ax: "Axes | None" = None) -> "Axes":
     """Precision, recall and F1 of all classes together, against the score threshold."""
     answers = answers_of(result)
-    score, tp, fp, objects = answers.thresholds.sweep
-    point = answers.result.operating_point
-    ax = canvas.prepared(ax)
-    kept = _thinned(len(score))
+    ledger, point = answers.ledger, answers.result.operating_point
+    hits, false = np.sort(ledger.hit_scores), np.sort(ledger.predictions.score[ledger.false])
+    score = np.unique(np.concatenate([each[_thinned(len(each))] for each in (hits, false)]))
+    tp, fp = (len(each) - np.searchsorted(each, score) for each in (hits, false))
+    objects = answers.result.objects.sum() or np.nan
     rates = {
         "Precision": tp / (tp + fp),
         "Recall": tp / objects,
         "F1": 2 * tp / (tp + fp + objects),
     }
+    ax = canvas.prepared(ax)
     entries = []
     for (name, values), colour in zip(rates.items(), (BLUE, VERMILION, GREEN), strict=True):
-        # A point holds for every threshold down to the score of the next hit.
-        (line,) = ax.step(
-            score[kept], values[kept], where="post", color=colour, marker="o" * (len(score) == 1)
-        )
+        # A point holds for every threshold down to the next lower score.
+        (line,) = ax.step(score, values, where="pre", color=colour, marker="o" * (len(score) == 1))
         entries.append((line, f"{name} {share(getattr(point, name.lower()))}"))
     if len(score):
         chosen = "Best F1" if answers.result.conf is None else "Chosen"
         line = ax.axvline(point.conf, color=MUTED, linewidth=1, linestyle="--")
         canvas.add_legend(ax, [(line, f"{chosen}: score {point.conf:.3g}"), *entries])
     else:
-        canvas.say(ax, "No prediction is a hit")
-    ax.set(xlim=(score.min(initial=0), score.max(initial=1)), ylim=(0, 1.02))
+        canvas.say(ax, "There are no predictions")
+    ax.set(xlim=(score.min(initial=0), 1.01 * score.max(initial=1)), ylim=(0, 1.02))
     note = "All classes together" + ". The key gives the classes' means" * bool(point.rates)
-    title = f"Precision, recall and F1 {at_overlap(answers.result, point.iou)}"
+    title = titled(answers.result, "precision, recall and F1", point.iou)
     return canvas.finished(ax, title, note, "Score threshold")
 
 
@@ -178,8 +176,14 @@ def _curve(scores: Scores, name: str, iou: float) -> ClassCurve:
     return ClassCurve(name, float(ap), raw.recall, raw.precision)
 
 
-def _listed(classes: Iterable[str]) -> Iterable[str]:
-    return [classes] if isinstance(classes, str) else classes
+def _chosen(
+    scores: Scores, ranked: list[ClassCurve], iou: float, classes: Iterable[str] | None, most: int
+) -> list[ClassCurve]:
+    if classes is not None:
+        names = [classes] if isinstance(classes, str) else classes
+        return [_curve(scores, name, iou) for name in names]
+    largest = sorted(ranked, key=lambda curve: -scores.per_class[curve.name].objects)
+    return sorted(largest[:most], key=lambda curve: -curve.ap)
 
 
 def _thinned(count: int, most: int = MOST_POINTS) -> list[int]:

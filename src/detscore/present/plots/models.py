@@ -10,19 +10,20 @@ from detscore.analysis.comparison import Difference, PairedScores
 from detscore.present.layout import share
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import COLOURS, INK, MUTED, short
+from detscore.present.plots.subjects import titled
 from detscore.present.score_view import headline_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MARKERS = "osD^v"
-MOST_CLASSES = 40
+MOST_CLASSES = 24
 
 
 def comparison(compared: PairedScores, ax: "Axes | None" = None) -> "Axes":
     """Each model's headline figures with their 95% intervals. Takes what `compare` returns."""
     metrics, count = headline_names(compared.models[compared.baseline]), len(compared.models)
-    ax = canvas.prepared_rows(ax, metrics, 0.15 + 0.22 * count)
+    ax = _banded(ax, metrics, 0.15 + 0.22 * count)
     entries = []
     for place, (name, scores) in enumerate(compared.models.items()):
         rows, colour = _staggered(len(metrics), place, count), COLOURS[place % len(COLOURS)]
@@ -37,7 +38,7 @@ def comparison(compared: PairedScores, ax: "Axes | None" = None) -> "Axes":
     ax.set_xlim(left, right + 0.1 * (right - left))
     canvas.add_legend(ax, entries)
     note = "Lines: 95% intervals. They can overlap though the difference is real."
-    return canvas.finished(ax, "The models side by side", note)
+    return canvas.finished(ax, _titled(compared, "the models side by side"), note)
 
 
 def differences(compared: PairedScores, ax: "Axes | None" = None) -> "Axes":
@@ -45,12 +46,12 @@ def differences(compared: PairedScores, ax: "Axes | None" = None) -> "Axes":
     defined = [each for each in compared.differences if np.isfinite(each.difference)]
     ax = _forest(ax, compared, [(each.metric, each) for each in defined])
     note = "Lines: 95% intervals. Filled: more than noise."
-    title = f"Lead over {short(compared.baseline)}"
+    title = _titled(compared, f"lead over {short(compared.baseline)}")
     return canvas.finished(ax, title, note, "Difference")
 
 
 def class_differences(compared: PairedScores, ax: "Axes | None" = None) -> "Axes":
-    """Each model's lead by class. Of more than 40 classes, those that changed most surely."""
+    """Each model's lead by class. Of more than 24 classes, those that changed most surely."""
     surest = sorted(
         compared.per_class, key=lambda at: (at.uncorrected_p_value, -abs(at.difference))
     )
@@ -58,18 +59,22 @@ def class_differences(compared: PairedScores, ax: "Axes | None" = None) -> "Axes
     shown = set(names[:MOST_CLASSES])
     ranked = sorted(compared.per_class, key=lambda each: -each.difference)
     ax = _forest(ax, compared, [(at.class_name, at) for at in ranked if at.class_name in shown])
-    note = "Filled: more than noise, allowing for the number of classes."
+    note = "Filled: more than noise, corrected for many tests."
     if len(shown) < len(names):
-        note += f"\nOf {len(names):,} classes, the {len(shown)} that changed most surely."
-    title, metric = f"Lead over {short(compared.baseline)} by class", compared.primary[1:]
-    return canvas.finished(ax, title, note, f"Difference in {metric}")
+        note += f" The {len(shown)} surest of {len(names):,}."
+    title = _titled(compared, f"lead over {short(compared.baseline)}, by class")
+    return canvas.finished(ax, title, note, f"Difference in {compared.primary[1:]}")
+
+
+def _titled(compared: PairedScores, title: str) -> str:
+    return titled(compared.models[compared.baseline], title)
 
 
 def _forest(
     ax: "Axes | None", compared: PairedScores, named: Sequence[tuple[str, Difference]]
 ) -> "Axes":
     names, count = list(dict.fromkeys(name for name, _ in named)), len(compared.challengers)
-    ax = canvas.prepared_rows(ax, list(map(short, names)), 0.1 + 0.13 * count)
+    ax = _banded(ax, list(map(short, names)), 0.1 + 0.13 * count)
     ax.axvline(0, color=MUTED, linewidth=1)
     entries = []
     # The baseline keeps the first colour and marker to itself, as in `comparison`.
@@ -87,6 +92,13 @@ def _forest(
         ax.scatter(leads, at, 25, marker=marker, facecolors=faces, edgecolors=colour, zorder=3)
         entries.append((canvas.key_line(colour, marker=marker, markersize=5), short(model)))
     canvas.add_legend(ax, entries)
+    return ax
+
+
+def _banded(ax: "Axes | None", names: Sequence[str], row_height: float) -> "Axes":
+    ax = canvas.prepared_rows(ax, names, row_height)
+    for row in range(1, len(names), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color="#f5f5f5", linewidth=0, zorder=0)
     return ax
 
 

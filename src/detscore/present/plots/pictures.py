@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 LONGEST_SIDE = 1600
-MOST_CAPTIONS = 16
+MOST_CAPTIONS, CAPTION_POINTS = 12, 7.5
 
 
 class Pen(NamedTuple):
@@ -40,7 +40,7 @@ PENS: dict[Outcome, Pen] = {
     "found": Pen("label, found", "white", "-", 0.8),
     "tp": Pen("hit", SKY, "-", 1.5),
     "fn": Pen("missed", YELLOW, "--", 1.8),
-    "fp": Pen("false positive", "#ff6a2b", "-", 1.8),
+    "fp": Pen("false positive", "#ff7f45", "-", 1.8),
 }
 
 
@@ -84,7 +84,9 @@ def draw_image(
     ax.spines[:].set_visible(False)
     if picture:
         ax.imshow(picture, extent=(0, size[0], size[1], 0))
-    _draw_marks(ax, marks, size if scores.truth.normalised else np.ones(2), size)
+    scale = size if scores.truth.normalised else np.ones(2)
+    _draw_marks(ax, marks, scale)
+    _caption(ax, marks, scale, size, inches)
     ax.set(xlim=(0, size[0]), ylim=(size[1], 0))
     name = PurePath(catalog.file_names[index] or f"Image {catalog.keys[index]}").name
     note = f"Scores of {conf:.3g} or more, {at_overlap(scores, point.iou)}"
@@ -131,7 +133,7 @@ def _extent(marks: list[Mark]) -> Floats:
     return np.asarray(corners.max(axis=0) * 1.02)
 
 
-def _draw_marks(ax: "Axes", marks: list[Mark], scale: Floats, size: Floats) -> None:
+def _draw_marks(ax: "Axes", marks: list[Mark], scale: Floats) -> None:
     from matplotlib.collections import LineCollection
     from matplotlib.patheffects import withStroke
 
@@ -156,30 +158,23 @@ def _draw_marks(ax: "Axes", marks: list[Mark], scale: Floats, size: Floats) -> N
             )
     canvas.add_legend(ax, [*entries[-3:], *entries[:-3]], below=True)
 
-    captioned = [
-        mark for outcome in ("tp", "fn", "fp") for mark in marks if mark.outcome == outcome
-    ]
-    if len(captioned) > MOST_CAPTIONS:
-        captioned = captioned[counts["tp"] :]
-    for mark in captioned if len(captioned) <= MOST_CAPTIONS else []:
-        _caption(ax, mark, scale, size)
 
+def _caption(ax: "Axes", marks: list[Mark], scale: Floats, size: Floats, inches: float) -> None:
+    """Mistakes first, leaving out a caption that would cover another.
 
-def _caption(ax: "Axes", mark: Mark, scale: Floats, size: Floats) -> None:
-    """A miss is captioned below and a prediction above, since the two often coincide."""
-    vertices = np.clip(mark.outline.vertices * scale, 0, size)
-    below = mark.outcome == "fn"
-    y = vertices[:, 1].max() if below else vertices[:, 1].min()
-    hangs = y < 0.96 * size[1] if below else y < 0.04 * size[1]
-    leftwards = vertices[:, 0].min() > 0.8 * size[0]
-    ax.text(
-        vertices[:, 0].max() if leftwards else vertices[:, 0].min(),
-        y,
-        short(mark.class_name, 20) + ("" if mark.score is None else f" {mark.score:.2f}"),
-        ha="right" if leftwards else "left",
-        va="top" if hangs else "bottom",
-        fontsize=7.5,
-        color=INK,
-        clip_on=True,
-        bbox={"facecolor": PENS[mark.outcome].colour, "edgecolor": "none", "pad": 1, "alpha": 0.9},
-    )
+    A miss is captioned below and a prediction above, since the two often coincide.
+    """
+    line = size[0] / inches * 1.4 * CAPTION_POINTS / 72
+    taken: list[tuple[float, float, float]] = []
+    for mark in (each for kind in ("fp", "fn", "tp") for each in marks if each.outcome == kind):
+        text = short(mark.class_name, 20) + ("" if mark.score is None else f" {mark.score:.2f}")
+        vertices, width = mark.outline.vertices * scale, 0.47 * line * len(text)
+        top = vertices[:, 1].max() if mark.outcome == "fn" else vertices[:, 1].min() - line
+        x, y = np.clip([vertices[:, 0].min(), top], 0, size - [width, line]).tolist()
+        if any(x < right and left < x + width and abs(y - at) < line for left, right, at in taken):
+            continue
+        box = {"facecolor": PENS[mark.outcome].colour, "edgecolor": "none", "pad": 1}
+        ax.text(x, y + line / 2, text, va="center", size=CAPTION_POINTS, c=INK, bbox=box, clip_on=True)
+        taken.append((x, x + width, y))
+        if len(taken) == MOST_CAPTIONS:
+            return

@@ -2,7 +2,7 @@
 
 from detscore.analysis.answers import Answers
 from detscore.analysis.deployment import Goals
-from detscore.present.score_view import overlap_name
+from detscore.present.score_view import TASK_NAMES, overlap_name
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError
 
@@ -15,6 +15,12 @@ def answers_of(result: Scores | Answers) -> Answers:
 
 def scores_of(result: Scores | Answers) -> Scores:
     return answers_of(result).result
+
+
+def titled(scores: Scores, title: str, iou: float | None = None) -> str:
+    return f"{TASK_NAMES[scores.task]}: {title}" + (
+        "" if iou is None else f" {at_overlap(scores, iou)}"
+    )
 
 
 def at_overlap(scores: Scores, iou: float) -> str:
