@@ -8,6 +8,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from detscore import evaluate
 from detscore.demo import write_demo
 from detscore.demo.geometry import area, box_xywh, rectangle, silhouette
 
@@ -17,8 +18,9 @@ def demo(tmp_path_factory):
     return write_demo(tmp_path_factory.mktemp("demo"))
 
 
-def json_bytes(files):
-    return [path.read_bytes() for path in astuple(files) if path.is_file()]
+def text_bytes(files):
+    texts = sorted(files.obb_labels.parent.rglob("*.txt"))
+    return [path.read_bytes() for path in (*astuple(files), *texts) if path.is_file()]
 
 
 def map50_95(labels, results, task, **image_attributes):
@@ -34,8 +36,8 @@ def map50_95(labels, results, task, **image_attributes):
 
 
 def test_the_seed_decides_every_byte_and_nothing_is_printed(demo, tmp_path, capsys):
-    assert json_bytes(write_demo(tmp_path / "again")) == json_bytes(demo)
-    assert set(json_bytes(write_demo(tmp_path / "other", seed=1))).isdisjoint(json_bytes(demo))
+    assert text_bytes(write_demo(tmp_path / "again")) == text_bytes(demo)
+    assert set(text_bytes(write_demo(tmp_path / "other", seed=1))).isdisjoint(text_bytes(demo))
     assert capsys.readouterr() == ("", "")
 
 
@@ -79,6 +81,13 @@ def test_box_scores_are_believable(demo, model, expected):
 def test_the_better_model_also_wins_on_masks_and_poses(demo, task, prefix):
     labels, better, worse = (getattr(demo, prefix + name) for name in ("labels", "better", "worse"))
     assert 0.2 < map50_95(labels, worse, task) < map50_95(labels, better, task) - 0.1
+
+
+def test_the_oriented_set_is_read_as_dota_and_ranks_the_models(demo):
+    better, worse = (evaluate(demo.obb_labels, path) for path in (demo.obb_better, demo.obb_worse))
+    assert (better.task, len(better.truth.images), len(better.per_class)) == ("obb", 20, 3)
+    assert 0.2 < worse.map50_95 < better.map50_95 - 0.1
+    assert better.truth.corners.min() >= 0
 
 
 def test_night_is_harder_than_day(demo):

@@ -37,6 +37,11 @@ class Run:
         return max(scored, key=lambda point: point[self.metric], default=None)
 
     @property
+    def is_held_out(self) -> bool:
+        """False if the training images are all that was evaluated."""
+        return not _is_train(self.split)
+
+    @property
     def training(self) -> list[Point]:
         """The figures on the training images, where they were logged."""
         return next((each for split, each in self.other_splits.items() if _is_train(split)), [])
@@ -139,6 +144,6 @@ def _restart_notes(name: str, unit: str, runs: list[Run], replaced: list[Entry])
             (at, entry.step) for entry in own if (at := entry.figures.get(run.metric, 0)) > bar
         ]
         if better:
-            value, step = max(better)
+            value, step = max(better, key=lambda each: (each[0], -each[1]))
             note += f" The earlier one did better: {run.task} {run.metric} {value:.3f} at {step}."
     return [note]

@@ -110,7 +110,7 @@ class History:
 
     @property
     def _watched(self) -> Run | None:
-        runs: dict[str, Run] = {run.task: run for run in self.runs}
+        runs: dict[str, Run] = {run.task: run for run in self.runs if run.is_held_out}
         if self.task:
             return runs.get(self.task)
         return next((runs[at.task] for at in reversed(self._log.entries) if at.task in runs), None)

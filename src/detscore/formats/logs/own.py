@@ -39,6 +39,8 @@ def entries_of(row: Row) -> list[Entry]:
         raise InputError(f"{row.place}: task must be one of {tasks}, not {quoted(task)}.")
     if not (isinstance(metrics, Mapping) and metrics):
         raise InputError(f"{row.place}: metrics must be like {{'mAP50': 0.5}}.")
+    if "step" in metrics:
+        raise InputError(f"{row.place}: a figure cannot be named 'step'.")
     figures = {str(name): Row(row.place, metrics).figure(name) for name in metrics}
     step, split, protocol = row.step("epoch"), *map(row.values.get, ("split", "protocol"))
     entry = Entry(step, str(task), str(split or "val"), figures, str(protocol or ""))

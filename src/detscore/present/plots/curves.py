@@ -125,7 +125,9 @@ def precision_recall_by_class(
         curve.draw(panel, BLUE)
         panel.set(xlim=(0, 1.01), ylim=(0, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         panel.tick_params(labelbottom=False, labelleft=False, length=0)
-        panel.set_title(short(curve.name, min(105 // across, 36)), loc="left", fontsize=9, color=INK, pad=3)
+        panel.set_title(
+            short(curve.name, min(105 // across, 36)), loc="left", fontsize=9, color=INK, pad=3
+        )
         box = {"facecolor": "white", "edgecolor": FAINT, "pad": 2}
         panel.text(0.05, 0.07, f"AP {share(curve.ap)}", fontsize=8, color=INK, bbox=box)
     return canvas.finished(ax, titled(scores, "precision and recall by class", iou), note)

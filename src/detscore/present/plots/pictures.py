@@ -174,7 +174,9 @@ def _caption(ax: "Axes", marks: list[Mark], scale: Floats, size: Floats, inches:
         if any(x < right and left < x + width and abs(y - at) < line for left, right, at in taken):
             continue
         box = {"facecolor": PENS[mark.outcome].colour, "edgecolor": "none", "pad": 1}
-        ax.text(x, y + line / 2, text, va="center", size=CAPTION_POINTS, c=INK, bbox=box, clip_on=True)
+        ax.text(
+            x, y + line / 2, text, va="center", size=CAPTION_POINTS, c=INK, bbox=box, clip_on=True
+        )
         taken.append((x, x + width, y))
         if len(taken) == MOST_CAPTIONS:
             return
