@@ -78,7 +78,7 @@ def test_by_and_task_choose_what_is_watched(path):
     assert [History(path, **each).is_best for each in options] == [True, False, True]
 
 
-@pytest.mark.parametrize("padding", [b"", b"\0\0"])
+@pytest.mark.parametrize("padding", [b"", b"\0\0"], ids=["cut", "zeros"])
 def test_a_kill_at_any_byte_loses_only_the_unfinished_line(path, padding):
     recorded(path, [0.1, 0.2])
     whole = path.read_bytes()

@@ -37,8 +37,8 @@ class Curve(NamedTuple):
         if len(values) < 10:
             return cls(steps, values, values, 0)
         window = max(2, len(values) // 10)
-        counts = np.minimum(np.arange(1, len(values) + 1), window)
-        smooth = np.convolve(values, np.ones(window))[: len(values)] / counts
+        means = np.convolve(values, np.ones(window) / window, "valid")
+        smooth = np.pad(means, (window - 1, 0), "edge")
         # Second differences leave out a steady slope. Their median size is 1.65 sigma.
         sigma = np.median(np.abs(np.diff(values, 2))) / 1.65
         return cls(steps, values, smooth, float(4 * sigma / np.sqrt(window)))
