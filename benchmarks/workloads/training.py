@@ -11,7 +11,12 @@ COCO = CocoArrays(replace(shapes.COCO, outlines=False))
 
 DEFAULT_WORKLOADS = {
     "arrays": Workload(COCO, interface="arrays"),
-    "streaming": Workload(COCO, interface="streaming", tools=("detscore", "hotcoco", "vernier")),
+    "streaming": Workload(COCO, interface="streaming", tools=("detscore", "hotcoco")),
+}
+
+# vernier takes many seconds a round here.
+EXTRA_WORKLOADS = {
+    "streaming-vernier": Workload(COCO, interface="streaming", tools=("detscore", "vernier")),
 }
 
 # It needs torch, so `make bench-frameworks` runs it. Its figures are float32.

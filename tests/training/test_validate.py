@@ -242,3 +242,13 @@ def test_saving_fails_before_the_model_runs_and_spares_the_inputs(one_cat):
     with pytest.raises(FileNotFoundError):
         validate(lambda _: Image.open("weights"), one_cat, save=one_cat.with_name("new.json"))
     assert {path: path.read_bytes() for path in one_cat.parent.iterdir()} == before
+
+
+def test_a_terminal_gets_a_progress_bar_unless_it_is_declined(one_cat, monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    validate(finding(1), one_cat, progress=False)
+    assert capsys.readouterr() == ("", "")
+    validate(finding(1), one_cat)
+    printed = capsys.readouterr()
+    assert ("Running the model" in printed.err, printed.out) == (True, "")

@@ -19,7 +19,8 @@ def load(job: Job) -> tuple[Any, ...]:
 def run(job: Job, truth: Any, batches: Any) -> Figures:
     evaluator = instance.Evaluator(iou=instance.Bbox())
     dataset = instance.CocoDataset.from_arrays(*truth)
-    with evaluator.background(dataset, num_threads=job.threads, worker_nice=0) as stream:
+    # More threads make it slower.
+    with evaluator.background(dataset, worker_nice=0) as stream:
         for batch in batches:
             stream.submit(batch)
         return job.name_figures(stream.finalize().stats)

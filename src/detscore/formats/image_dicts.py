@@ -101,8 +101,11 @@ class DictReader:
             return [each[field] for each in self.dicts]
         except KeyError:
             at = next(at for at, each in enumerate(self.dicts) if field not in each)
-            has = listed(list(self.dicts[at]), 10) or "nothing"
-            raise InputError(f"{self.place(at)} has no {field!r}. It has {has}.") from None
+            raise self._lacking(at, field) from None
+
+    def _lacking(self, at: int, field: str) -> InputError:
+        has = listed([name for name in self.dicts[at] if name != field], 10) or "nothing"
+        return InputError(f"{self.place(at)} has no {field!r}. It has {has}.")
 
     def _each(self, convert: Callable[[int], Any], problem: str) -> list[Any]:
         converted = []
@@ -177,11 +180,11 @@ class DictReader:
 
     def _shapes(self, field: str) -> list[Any]:
         """An image with no rows need not have the field."""
-        pairs = list(zip(self.dicts, self.counts, strict=True))
-        if any(count and field not in each for each, count in pairs):
-            self.dicts = [each if count else {field: ()} for each, count in pairs]
-            self._required(field)
-        return [each.get(field, ()) for each in self.dicts]
+        given = [each.get(field) for each in self.dicts]
+        for at, count in enumerate(self.counts):
+            if count and given[at] is None:
+                raise self._lacking(at, field)
+        return [() if each is None else each for each in given]
 
     def _masks(self) -> Masks:
         from detscore.formats.mask_values import masks_from_values
