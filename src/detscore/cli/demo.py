@@ -6,24 +6,32 @@ from pathlib import Path
 
 import click
 
+from detscore.analysis.bootstrap import Resampling
+from detscore.api.comparison import Comparison
+from detscore.api.diagnosis import diagnose
 from detscore.api.evaluation import read_inputs, score_tables
 from detscore.api.options import Options
+from detscore.api.report import report
 from detscore.api.result import Result
 from detscore.cli.output import show
+from detscore.present.comparison_view import verdicts
+from detscore.present.diagnosis_view import findings_view
 from detscore.present.layout import Grid, Paragraph, share
+from detscore.present.plots.canvas import MissingExtra
 from detscore.present.score_view import TASK_NAMES, headline_names, score_view
 from detscore.tables.errors import InputError
 from detscore.tables.tasks import Task
 
 # Its presence says that a folder's files are the demo's own, and may be replaced.
 MARKER = ".detscore-demo"
+TITLE = "Street scenes: two simulated models"
 
 
 @click.command("demo", short_help="Draw a small data set and score two models on it.")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed draws another set.")
 def command(folder: Path | None, seed: int) -> None:
-    """Draws pictures, labels and two models' predictions into DIR, and scores them.
+    """Draws pictures, labels and two models' predictions into DIR, and scores and reports them.
 
     DIR must be new, empty, or an earlier demo's. Default: a new temporary folder.
     """
@@ -48,12 +56,17 @@ def command(folder: Path | None, seed: int) -> None:
         [TASK_NAMES[result.task], model, *(share(result.metrics[name]) for name in names)]
         for model, result in results
     ]
+    models = dict(reversed(results[:2]))
+    comparison = Comparison(models, Resampling())
     show(
         [
             Paragraph([_typed("eval", files.labels, files.better, "--task", "bbox")], strong=True),
             *score_view(first),
+            Paragraph(["What `detscore diagnose` finds in the worse model"], strong=True),
+            *findings_view(diagnose(models["worse"]).findings),
             Paragraph(["Both models, on every task"], strong=True),
             Grid(["Task", "Model", *names], rows, text_columns=2),
+            verdicts(comparison, percent=False),
             Paragraph(
                 [
                     f"The pictures, labels and predictions are in {folder}. Try:",
@@ -66,6 +79,12 @@ def command(folder: Path | None, seed: int) -> None:
             ),
         ]
     )
+    try:
+        last_line = f"The report is {report(models, folder / 'report.html', title=TITLE)}"
+    except MissingExtra as missing:
+        last_line = str(missing)
+    click.echo()
+    show([Paragraph([last_line], strong=True)])
 
 
 def _claimed(folder: Path) -> Path:

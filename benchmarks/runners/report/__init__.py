@@ -1,0 +1,1 @@
+"""From two files to the HTML report, which no peer makes."""
