@@ -4,13 +4,21 @@ BIN := $(VENV)/bin
 BENCH_VENV := .venv-bench
 FRAMEWORKS_VENV := .venv-frameworks
 
-.PHONY: demo test test-frameworks lint build bench bench-frameworks fuzz clean
+.PHONY: demo test browser test-frameworks lint build bench bench-frameworks fuzz clean
 
-demo: build
+demo: build $(VENV)/report-installed
 	$(BIN)/detscore demo build/demo
 
-test: lint
+test: lint browser
 	$(BIN)/python -m pytest
+
+# The report's tests drive Chromium. Where it cannot be installed they are skipped, or fail in CI.
+browser:
+	@if [ -z "$$DETSCORE_CHROMIUM" ] && ! command -v chromium >/dev/null \
+		&& [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+		apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+			chromium >/dev/null || echo "Chromium could not be installed."; \
+	fi
 
 # Installs torch and the training libraries (about 6 GB), and downloads a DETR model.
 test-frameworks: build $(FRAMEWORKS_VENV)/installed
@@ -41,6 +49,10 @@ $(VENV)/installed: pyproject.toml
 	$(BIN)/python -m pip install --quiet "setuptools>=77" "Cython>=3.3"
 	$(BIN)/python -m pip install --quiet --no-build-isolation --editable .
 	touch $@ $(VENV)/built
+
+$(VENV)/report-installed: $(VENV)/installed
+	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[report]"
+	touch $@
 
 $(VENV)/dev-installed: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[dev]"

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from detscore.api.explanation import Explanation, explain
     from detscore.api.history import History
     from detscore.api.primitives import average_precision, box_iou
+    from detscore.api.report import report
     from detscore.api.result import Result
     from detscore.integrations.torchmetrics import MeanAveragePrecision
     from detscore.integrations.validation import validate
@@ -46,6 +47,7 @@ __all__ = [
     "intervals",
     "plot",
     "read_ground_truth",
+    "report",
     "validate",
 ]
 
@@ -57,6 +59,7 @@ _HOMES = {
     "api.explanation": ("Explanation", "explain"),
     "api.history": ("History",),
     "api.primitives": ("average_precision", "box_iou"),
+    "api.report": ("report",),
     "api.result": ("Result",),
     "integrations.torchmetrics": ("MeanAveragePrecision",),
     "integrations.validation": ("validate",),
