@@ -90,8 +90,9 @@ def test_the_earliest_of_equal_steps_is_best_unless_another_figure_decides(log):
         CSV.replace("mAP50-95(B)", "mAP_0.5:0.95").replace("mAP50(B)", "mAP_0.5"),
         HEADER + "".join(CSV.splitlines(keepends=True)[:0:-1]),
         CSV + "4,1,0.9",
+        "\r".join(",".join(line.split(",")[::-1]) for line in CSV.splitlines()),
     ],
-    ids=["windows", "decimal commas", "title", "yolov5", "sorted", "cut off"],
+    ids=["windows", "decimal commas", "title", "yolov5", "sorted", "cut off", "reordered"],
 )
 def test_a_table_as_people_save_it(log, saved):
     points = History(log(saved)).runs[0].points

@@ -41,7 +41,7 @@ class Curve(NamedTuple):
         smooth = np.pad(means, (window - 1, 0), "edge")
         # Second differences leave out a steady slope. Their median size is 1.65 sigma.
         sigma = np.median(np.abs(np.diff(values, 2))) / 1.65
-        return cls(steps, values, smooth, float(4 * sigma / np.sqrt(window)))
+        return cls(steps, values, smooth, float(5 * sigma / np.sqrt(window)))
 
 
 def trends(run: Run) -> list[Trend]:

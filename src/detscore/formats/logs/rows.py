@@ -72,9 +72,9 @@ class Row(NamedTuple):
 def json_rows(name: str, text: str) -> tuple[list[Row], list[str]]:
     """The objects of JSON Lines, and a note on those that a killed run left unfinished."""
     rows, unfinished = [], []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         # After a power cut, a file can end in zeros.
-        if not (line := line.strip(" \t\r\0")):
+        if not (line := line.strip(" \t\0")):
             continue
         if not line.startswith("{"):
             raise InputError(f"{name}:{number} is not a JSON object: {quoted(line)}.")

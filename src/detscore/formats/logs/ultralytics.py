@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from math import isfinite
 from pathlib import Path
 
@@ -12,14 +12,17 @@ from detscore.formats.logs.rows import Meaning, Row, unfinished_notes
 from detscore.tables.errors import InputError
 from detscore.tables.training_log import Entry, TrainingLog
 
-HEADER = re.compile(r"(?im)^(?=.*\b(?:train|metrics)/)(?:.*[,;\t|])?[ \"]*epoch[ \"]*[,;\t|]")
-METRIC = re.compile(r"metrics/(.+?)(?:\(([bmp])\))?")
+HEADER = re.compile(
+    r"(?im)^(?=.*\b(?:train|metrics)\b)(?:.*[,;\t|])?[ \"]*epoch[ \"]*(?:[,;\t|]|$)"
+)
+# Of a name's letters and digits alone.
+METRIC = re.compile(r"metrics(.+?)([bmp]?)")
 TASKS = {"m": "segm", "p": "keypoints"}
 FIGURES = {
-    "map50-95": "mAP50-95",
+    "map5095": "mAP50-95",
     "map50": "mAP50",
-    "map_0.5:0.95": "mAP50-95",
-    "map_0.5": "mAP50",
+    "map05095": "mAP50-95",
+    "map05": "mAP50",
     "precision": "precision",
     "recall": "recall",
 }
@@ -42,13 +45,14 @@ def read_ultralytics(name: str) -> TrainingLog:
 
 def total_losses(row: Row, epoch: int) -> Iterator[Entry]:
     for split in ("train", "val"):
-        names = [name for name in row.values if re.fullmatch(f"{split}/.*loss", name)]
+        names = [name for name in row.values if re.fullmatch(rf"{split}\b.*loss", name)]
         if names and isfinite(loss := sum(map(row.number, names))):
             yield Entry.of_loss(epoch, split, loss)
 
 
+@cache
 def _meaning(boxes: str, protocol: str, name: str) -> Meaning | None:
-    parts = METRIC.fullmatch(name)
+    parts = METRIC.fullmatch("".join(filter(str.isalnum, name)))
     if not parts or parts[1] not in FIGURES:
         return None
     return Meaning(TASKS.get(parts[2], boxes), "val", protocol, FIGURES[parts[1]])
