@@ -185,7 +185,7 @@ def test_label_studio_turns_a_box_about_its_corner(tmp_path):
         ({"a.csv": CSV + "a,cat,0.1,x,0.1,0.5"}, r"a\.csv:3 has no number as its xmax"),
         ({"a.csv": CSV + "a,cat,0,1,0,5,0,1,0,5"}, r"a\.csv:3 has more fields"),
         ({"a.csv": CSV + "a,cat,0.1,0.5"}, r"a\.csv:3 lacks"),
-        ({"a.csv": "a,b\n1,2"}, "needs a header"),
+        ({"a.csv": "a,b\n1,2"}, "has no column for the image"),
         ({"a.json": {"shapes": [{"label": "a"}]}}, r"a\.json:shapes\[0\].*no 'points'"),
         ({"data.yaml": "val: [\n", "labels/a.txt": BOX}, r"data\.yaml:2 is not valid YAML"),
         ({"data.yaml": "val: gone/val\n", "labels/a.txt": BOX}, "names 'gone/val'"),

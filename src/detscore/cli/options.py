@@ -119,6 +119,12 @@ def common_options(command: Command) -> Command:
     return command
 
 
+def reading_options(command: Command) -> Command:
+    for option in reversed(READING_OPTIONS):
+        command = option(command)
+    return command
+
+
 def library_options(given: dict[str, Any]) -> Options:
     options = {name: value for name, value in given.items() if value not in (None, ())}
     if "rename" in options:

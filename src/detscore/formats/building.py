@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from detscore.formats.coco.extras import Extras
 from detscore.formats.file_names import without_extension
 from detscore.formats.keys import as_number, find_keys, look_up, look_up_loosely
 from detscore.formats.labels import Labels
@@ -37,6 +38,9 @@ class Draft:
     file_names: Sequence[str | None] | None = None
     sizes: Floats | None = None
     folders: Sequence[str] = ()
+    has_ids: bool = False
+    """If so, the images' values are their keys as they stand."""
+    image_attributes: Extras | None = None
     names: Mapping[Key, str] | None = None
     """The class list that came with the files."""
     class_facts: Mapping[str, Any] = field(default_factory=dict)
@@ -116,9 +120,10 @@ def _shared_columns(draft: Draft) -> dict[str, Any]:
     return {"source": draft.source, "notes": notes, "normalised": draft.normalised, **draft.shapes}
 
 
-def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
-    """The images in key order, and the new place of each."""
+def _keys_and_file_names(draft: Draft) -> tuple[Sequence[Key], Sequence[str | None]]:
     names = draft.image.values
+    if draft.has_ids:
+        return names, draft.file_names or [None] * len(names)
     stems = [without_extension(name) for name in names]
     file_names = draft.file_names or [
         name if name != stem else None for name, stem in zip(names, stems, strict=True)
@@ -128,6 +133,12 @@ def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
     # Files called 1, 2 and 10 rank as those ids do in a COCO file.
     if all(isinstance(n, int) and str(n) == key for n, key in zip(numbers, keys, strict=True)):
         keys = numbers
+    return keys, file_names
+
+
+def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
+    """The images in key order, and the new place of each."""
+    keys, file_names = _keys_and_file_names(draft)
     order = key_order(keys)
     sizes = np.full((len(keys), 2), np.nan) if draft.sizes is None else draft.sizes[order]
     sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
@@ -135,7 +146,8 @@ def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
         [keys[at] for at in order.tolist()],
         [file_names[at] for at in order.tolist()],
         sizes,
-        has_ids=False,
+        {} if draft.image_attributes is None else draft.image_attributes.chosen(order),
+        has_ids=draft.has_ids,
         folders=draft.folders,
     )
     return images, np.argsort(order).astype(np.int32)

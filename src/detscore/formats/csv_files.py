@@ -10,15 +10,20 @@ from detscore.formats.files import FilePath, read_text
 from detscore.tables.arrays import Floats
 from detscore.tables.errors import InputError
 
+MOST_TITLE_ROWS = 20
+
+
+def separator_of(head: Sequence[str]) -> str:
+    """From a file's first lines."""
+    separator = max("\t;,|", key=lambda mark: (sum(mark in line for line in head), mark != ","))
+    return separator if separator in "".join(head) else " "
+
 
 def csv_rows(path: FilePath) -> Iterator[list[str]]:
     """A row for each line, blank or not."""
     lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    head = lines[:20]
-    separator = max("\t;,|", key=lambda mark: (sum(mark in line for line in head), mark != ","))
-    reader = csv.reader(
-        lines, delimiter=separator if separator in "".join(head) else " ", skipinitialspace=True
-    )
+    separator = separator_of(lines[:MOST_TITLE_ROWS])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         yield from reader
     except csv.Error as error:

@@ -1,11 +1,12 @@
 """Hands a file or folder to the reader of its format. Each reader is imported when it is needed."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from detscore.formats.building import Draft, predictions_of, truth_of
 from detscore.formats.coco.reading import read_coco_predictions, read_coco_truth
-from detscore.formats.files import FilePath
 from detscore.formats.folders import (
     entries,
     given_split,
@@ -14,7 +15,8 @@ from detscore.formats.folders import (
 )
 from detscore.formats.locating import IMAGE_LIST, Located, locate
 from detscore.formats.options import ReadOptions
-from detscore.formats.recognising import COCO, TEXT, YAML
+from detscore.formats.recognising import COCO, TABLE, TEXT, YAML
+from detscore.formats.tabular.reading import read_table_predictions, read_table_truth
 from detscore.formats.text import label_folders
 from detscore.formats.yolo_config import read_config
 from detscore.tables.detections import GroundTruth, Predictions
@@ -23,24 +25,34 @@ from detscore.workers import Workers
 
 
 def read_labels(
-    given: FilePath, shapes: Collection[str], options: ReadOptions, workers: Workers
+    given: Any, shapes: Collection[str], options: ReadOptions, workers: Workers
 ) -> GroundTruth:
+    if not isinstance(given, str | os.PathLike):
+        return read_table_truth(given, (), shapes, options, workers)
     found = locate(Path(given), options.get("gt_format") or "", options, predicted=False)
     if found.format == COCO:
-        return read_coco_truth(found.path, shapes, workers)
+        return read_coco_truth(found.json, shapes, workers)
+    if found.format == TABLE:
+        truth = read_table_truth(found.path, found.paths, shapes, options, workers)
+        return truth.noting(*found.notes)
     return truth_of(_draft_labels(found, shapes, options, workers), options)
 
 
 def read_predictions(
-    given: FilePath,
+    given: Any,
     shapes: Collection[str],
     truth: GroundTruth,
     options: ReadOptions,
     workers: Workers,
 ) -> Predictions:
+    if not isinstance(given, str | os.PathLike):
+        return read_table_predictions(given, (), shapes, options, workers)
     found = locate(Path(given), options.get("pred_format") or "", options, predicted=True)
     if found.format == COCO:
-        return read_coco_predictions(found.path, shapes, workers)
+        return read_coco_predictions(found.json, shapes, workers).noting(*found.notes)
+    if found.format == TABLE:
+        table = read_table_predictions(found.path, found.paths, shapes, options, workers)
+        return table.noting(*found.notes)
     if found.format == YAML:
         raise InputError(
             f"{found.path} describes a data set, not predictions. Give the ground truth first."

@@ -10,15 +10,26 @@ from typing import Any, TypeAlias
 from detscore.tables.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
+GZIP_MAGIC = b"\x1f\x8b"
 
 
 @contextmanager
 def opened(path: FilePath) -> Iterator[BufferedReader]:
+    """A gzip file is unpacked as it is read."""
     try:
         with open(path, "rb") as stream:  # noqa: PTH123 (pathlib is slow to import)
-            yield stream
+            if not (stream.seekable() and stream.peek(2).startswith(GZIP_MAGIC)):
+                yield stream
+                return
+            from detscore.formats.compressed import Unpacked
+
+            yield BufferedReader(Unpacked(stream, os.fsdecode(path)))
     except OSError as error:
         raise _unreadable(path, error) from None
+
+
+def is_glob(path: FilePath) -> bool:
+    return not os.path.lexists(path) and any(mark in os.fsdecode(path) for mark in "*?[")
 
 
 def read_text(path: FilePath) -> str:
@@ -30,8 +41,11 @@ def read_bytes(path: FilePath) -> bytes:
     try:
         handle = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
         try:
-            blocks = []
+            blocks: list[bytes] = []
             while block := os.read(handle, 1 << 16):
+                if not blocks and block.startswith(GZIP_MAGIC):
+                    with opened(path) as stream:
+                        return stream.read()
                 blocks.append(block)
             return b"".join(blocks)
         finally:

@@ -1,6 +1,5 @@
 """Turns an Arrow table with a row for each shape into ground truth or predictions."""
 
-import json
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -9,11 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from detscore.formats.boxes import as_xywh
-from detscore.formats.building import Draft, predictions_of
+from detscore.formats.building import Draft, predictions_of, truth_of
+from detscore.formats.coco.catalogs import read_classes
 from detscore.formats.file_names import is_picture
 from detscore.formats.labels import Labels
 from detscore.formats.options import ReadOptions
 from detscore.formats.outlines import oriented_columns, quadrilaterals, rotated_corners
+from detscore.formats.tabular.attributes import ImageAttributes, RowAttributes, further_columns
 from detscore.formats.tabular.roles import (
     BOX_LAYOUTS,
     BOX_PREFIXES,
@@ -24,18 +25,18 @@ from detscore.formats.tabular.roles import (
     find_roles,
     lacking,
     plain,
+    role_spelled,
 )
-from detscore.formats.tabular.sheet import ArrowAttributes, RowSource, Sheet
+from detscore.formats.tabular.sheet import RowSource, Sheet
 from detscore.formats.units import are_normalised
-from detscore.tables.arrays import Floats, Longs
+from detscore.tables.arrays import Bools, Floats
 from detscore.tables.catalogs import Images, Key
-from detscore.tables.detections import AnyTable, Predictions
+from detscore.tables.detections import AnyTable, GroundTruth, Predictions
 from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.sources import Source
 from detscore.tables.tasks import SHAPES
 from detscore.workers import Workers
 
-METADATA_KEY = b"detscore"
-FORMAT_VERSION = 1
 ONE_THREAD = Workers(1)
 
 
@@ -47,7 +48,15 @@ def predictions_from_arrow(
     workers: Workers = ONE_THREAD,
 ) -> Predictions:
     """With images and classes of their own: not yet checked, nor joined to any ground truth."""
-    whole = _sheet(table, name, options)
+    # Passing over `score` is meant for labels that have such a column.
+    pairs = [pair for pair in column_pairs(options.get("columns")) if pair != ("score", "")]
+    if not (len(table) or table.num_columns):
+        table = pa.table(dict.fromkeys(("image_id", "category_id", "bbox"), pa.nulls(0)))
+    whole = _sheet(table, name, pairs)
+    for role, title in pairs:
+        is_absent = plain(title) not in map(plain, table.column_names)
+        if is_absent and len(whole) and role_spelled(role) == "score" != role_spelled(title):
+            raise InputError(f"--columns: {whole.source.name} has no column {quoted(title)}.")
     if "score" not in whole.roles and len(whole):
         raise InputError(
             f"{whole.source.name} has no column for the score, and mAP ranks predictions by "
@@ -55,7 +64,7 @@ def predictions_from_arrow(
             f"It has {listed(table.column_names, 20)}."
         )
     images, image = _images(whole)
-    sheet, draft = _draft(whole, image, images, shapes, options)
+    sheet, draft = _draft(whole, _has_shape(whole), image, shapes)
     draft.score = sheet.numbers("score")[:, 0]
     sheet.refuse(np.isnan(draft.score), "has no score, and mAP ranks predictions by confidence.")
     predictions = replace(predictions_of(draft), images=images)
@@ -64,14 +73,64 @@ def predictions_from_arrow(
     return _with_boxes(predictions, sheet, workers)
 
 
-def _sheet(table: pa.Table, name: str | RowSource, options: ReadOptions) -> Sheet:
-    source = RowSource(name, "table") if isinstance(name, str) else name
+def truth_from_arrow(
+    table: pa.Table,
+    name: str | RowSource,
+    options: ReadOptions,
+    shapes: Collection[str] = SHAPES,
+    workers: Workers = ONE_THREAD,
+) -> GroundTruth:
+    """Not yet checked."""
+    whole = _sheet(table, name, column_pairs(options.get("columns")))
+    has_shape, stored = _has_shape(whole), whole.stored
+    if whole.filled("score").any() and (np.nan_to_num(whole.numbers("score"), nan=1) != 1).any():
+        raise InputError(
+            f"{whole.source.name} holds scores, so it looks like predictions. Give the ground "
+            f"truth first, or pass over its {quoted(whole.roles['score'])} with --columns score=."
+        )
+    images, image = _images(whole)
+    sheet, draft = _draft(whole, has_shape, image, shapes)
+    others = further_columns(whole.table, whole.roles)
+    if isinstance(of_images := stored.get("image_columns"), list):
+        others = others.select([each for each in others.column_names if each in of_images])
+    order = np.arange(len(images), dtype=np.int32)
+    draft.image_attributes = ImageAttributes(others, image.codes, has_shape, order)
+    draft.has_ids, draft.sizes = images.has_ids, images.sizes
+    draft.file_names = images.file_names if any(images.file_names) else None
+    if not images.has_ids:
+        draft.image = Labels(draft.image.codes, list(map(str, image.values)))
+    draft.crowd, draft.difficult = _flags(sheet, "iscrowd"), _flags(sheet, "difficult")
+    listing = read_classes(stored.get("categories"), sheet.source.name, draft.label.values)
+    if listing:
+        draft.names = dict(zip(listing.ids, listing.names, strict=True))
+    if "id" in sheet.roles:
+        sheet.source.ids = sheet.table[sheet.roles["id"]]
+    truth = truth_of(draft, options)
+    counts = sheet.numbers("num_keypoints")[:, 0] if truth.keypoints else None
+    truth = replace(
+        truth,
+        area=sheet.numbers("area")[:, 0],
+        marked_ignore=_flags(sheet, "ignore"),
+        keypoint_count=counts,
+    )
+    if options.get("names") is None:
+        truth = replace(truth, classes=listing or replace(truth.classes, declared=False))
+    return _with_boxes(_with_corners(truth) if "corners" in shapes else truth, sheet, workers)
+
+
+def _flags(sheet: Sheet, role: str) -> Bools:
+    """Open Images has -1 for unknown."""
+    return sheet.numbers(role)[:, 0] > 0 if role in sheet.roles else np.zeros(len(sheet), bool)
+
+
+def _sheet(table: pa.Table, name: str | RowSource, pairs: list[tuple[str, str]]) -> Sheet:
+    source = RowSource(Source(name, "table")) if isinstance(name, str) else name
     for at, field in reversed(list(enumerate(table.schema))):
         if pa.types.is_struct(field.type) and plain(field.name) in (*BOX_PREFIXES, "attributes"):
             parts, table = table.select([at]).flatten(), table.remove_column(at)
             for title, column in zip(parts.column_names, parts.columns, strict=True):
-                table = table.append_column(title.removeprefix("attributes."), column)
-    titles, pairs = table.column_names, column_pairs(options.get("columns"))
+                table = table.append_column(title, column)
+    titles = table.column_names
     roles = find_roles(titles, pairs)
     if problem := lacking(roles):
         raise InputError(
@@ -80,29 +139,6 @@ def _sheet(table: pa.Table, name: str | RowSource, options: ReadOptions) -> Shee
     if twice := [title for title in roles.values() if titles.count(title) > 1]:
         raise InputError(f"{source.name} has more than one column called {quoted(twice[0])}.")
     return Sheet(table, roles, source)
-
-
-def stored_facts(sheet: Sheet) -> dict[str, Any]:
-    """What a Parquet file that we wrote says of the table as a whole."""
-    text = (sheet.table.schema.metadata or {}).get(METADATA_KEY)
-    if text is None:
-        return {}
-    try:
-        facts = dict(json.loads(text))
-    except (TypeError, ValueError, RecursionError):
-        facts = {}
-    if facts.get("format_version") != FORMAT_VERSION:
-        raise InputError(
-            f"{sheet.source.name} has format_version {quoted(facts.get('format_version'))}, and "
-            f"this detscore reads {FORMAT_VERSION}. Upgrade detscore."
-        )
-    return facts
-
-
-def first_rows(labels: Labels) -> Longs:
-    firsts = np.zeros(len(labels.values) + 1, np.int64)
-    firsts[labels.codes[::-1]] = np.arange(len(labels.codes))[::-1]
-    return firsts[:-1]
 
 
 def _one_for_each(sheet: Sheet, keys: Labels, role: str, noun: str) -> list[Any]:
@@ -138,7 +174,7 @@ def _images(sheet: Sheet) -> tuple[Images, Labels]:
             "gives its image another size than an earlier row does. If those columns mean "
             "something else, give --columns image_width= to pass over them.",
         )
-    has_ids = stored_facts(sheet).get("image_ids", role == "image_id" and (is_id or not names))
+    has_ids = sheet.stored.get("image_ids", role == "image_id" and (is_id or not names))
     names_as_text = [None if name is None else str(name) for name in file_names]
     return Images(image.values, names_as_text, sizes, has_ids=bool(has_ids)), image
 
@@ -160,22 +196,22 @@ def _classes(sheet: Sheet) -> tuple[Labels, dict[Key, str] | None]:
     }
 
 
+def _has_shape(sheet: Sheet) -> Bools:
+    """The other rows list an image, or are blank."""
+    return sheet.filled(
+        "category_id", "category_name", "score", *box_layout(sheet.roles), *OTHER_SHAPES
+    )
+
+
 def _draft(
-    whole: Sheet, image: Labels, images: Images, shapes: Collection[str], options: ReadOptions
+    sheet: Sheet, has_shape: Bools, image: Labels, shapes: Collection[str]
 ) -> tuple[Sheet, Draft]:
-    """The rows that hold a shape. The others list an image, or are blank."""
-    sheet, layout = whole, box_layout(whole.roles)
-    if not (kept := whole.filled("category_id", "category_name", "score")).all():
-        kept |= whole.filled(*layout, *OTHER_SHAPES)
-        sheet, image = whole.only(kept), Labels(image.codes[kept], image.values)
+    if not has_shape.all():
+        sheet, image = sheet.only(has_shape), Labels(image.codes[has_shape], image.values)
     sheet.refuse(image.codes < 0, "has no image.")
     label, names = _classes(sheet)
-    columns, normalised = _shapes(sheet, shapes, options)
-    titles = sheet.table.column_names
-    others = [
-        each for each in titles if each not in sheet.roles.values() and titles.count(each) == 1
-    ]
-    sheet.source.others = ArrowAttributes(sheet.table.select([each for each in others if each]))
+    columns, normalised = _shapes(sheet, shapes)
+    sheet.source.others = RowAttributes(further_columns(sheet.table, sheet.roles))
     return sheet, Draft(
         source=sheet.source,
         image=image,
@@ -183,13 +219,10 @@ def _draft(
         shapes=columns,
         normalised=normalised,
         names=names,
-        sizes=images.sizes,
     )
 
 
-def _shapes(
-    sheet: Sheet, wanted: Collection[str], options: ReadOptions
-) -> tuple[dict[str, Any], bool]:
+def _shapes(sheet: Sheet, wanted: Collection[str]) -> tuple[dict[str, Any], bool]:
     """The columns of shapes, with NaN for a missing box, and whether they are normalised."""
     roles, layout = sheet.roles, box_layout(sheet.roles)
     if len(layout) > 1:
@@ -209,7 +242,7 @@ def _shapes(
         columns["masks"] = sheet.masks()
     if "keypoints" in wanted and "keypoints" in roles:
         columns["keypoints"] = sheet.lists("keypoints")
-    stored = stored_facts(sheet).get("normalised")
+    stored = sheet.stored.get("normalised")
     if stored is not None or layout == ("bbox",) or not len(sheet):
         return columns, bool(stored)
     normalised = are_normalised(columns["boxes_xywh"])

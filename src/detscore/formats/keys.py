@@ -43,6 +43,11 @@ def find_keys(wanted: Sequence[Key], known: Sequence[Key]) -> Ints:
     return look_up_loosely(wanted, known, as_number)
 
 
+def whole_ids(keys: Sequence[Key]) -> Sequence[Key]:
+    """Other tools take only integers. Numbers in the keys' order break ties as the keys did."""
+    return keys if all(isinstance(key, int) for key in keys) else list(range(1, len(keys) + 1))
+
+
 def as_number(key: Key) -> Key:
     is_number = isinstance(key, str) and key.isascii() and key.isdigit() and len(key) < 100
     return int(key) if is_number else key

@@ -1,10 +1,12 @@
 """Goes down from the folder of a data set or a run to the files that are to be read."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from detscore.formats.coco.reading import JsonShards
 from detscore.formats.file_names import is_picture
-from detscore.formats.files import read_head
+from detscore.formats.files import is_glob, read_head
 from detscore.formats.folders import (
     chosen_split,
     entries,
@@ -14,10 +16,20 @@ from detscore.formats.folders import (
     with_extension,
 )
 from detscore.formats.options import ReadOptions
-from detscore.formats.recognising import FOLDER, TEXT, TEXT_FORMATS, YAML, format_of
+from detscore.formats.recognising import (
+    COCO,
+    FOLDER,
+    TABLE,
+    TABLE_FORMATS,
+    TEXT,
+    TEXT_FORMATS,
+    YAML,
+    format_of,
+)
+from detscore.formats.shards import check_one_input, several_files, shard_names, shard_paths
 from detscore.formats.text.label_folders import holds_rows, row_files
 from detscore.formats.yolo_config import config_in
-from detscore.tables.errors import InputError, listed
+from detscore.tables.errors import InputError
 
 LABEL_FOLDERS = ("labels", "labelTxt", "Annotations", "obj_train_data", "ground-truth")
 IMAGE_LIST = "image list"
@@ -32,6 +44,17 @@ class Located(NamedTuple):
     """The folder by which a split was chosen."""
     image_set: Path | None = None
     """The list by which one was."""
+    shards: Sequence[str] = ()
+    """The tables or COCO files that make one input, if there are several."""
+    notes: Sequence[str] = ()
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return self.shards or [str(self.path)]
+
+    @property
+    def json(self) -> Path | JsonShards:
+        return JsonShards(str(self.path), self.shards) if self.shards else self.path
 
     @property
     def folder(self) -> Path:
@@ -42,6 +65,8 @@ def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) ->
     if (format := format_of(path, stated)) != FOLDER:
         is_list = format == TEXT and not predicted and not holds_rows(path)
         return _listed(path) if is_list else Located(format, path, [path.name])
+    if is_glob(path):
+        return _sharded(path, shard_paths(path), stated)
     files, folders = entries(path)
     if predicted and (file := named(files, "predictions.json")):
         return locate(path / file, stated, options, predicted=True)
@@ -68,26 +93,46 @@ def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) 
         TEXT: row_files(folder, files),
         "voc": with_extension(files, ".xml"),
         "labelme": with_extension(files, ".json"),
-        "openimages": with_extension(files, ".csv"),
+        TABLE: shard_names(files),
     }
+    if kinds["labelme"] and format_of(folder / kinds["labelme"][0], stated) == "labelme":
+        del kinds[TABLE]
+    elif kinds[TABLE]:
+        del kinds["labelme"]
     format = stated if stated in kinds else max(kinds, key=lambda kind: len(kinds[kind]))
     if stated in TEXT_FORMATS or "," in stated or (predicted and stated == "voc" and kinds[TEXT]):
         format = TEXT
+    elif stated in (COCO, "openimages", *TABLE_FORMATS) and kinds.get(TABLE):
+        format = TABLE
     chosen = kinds[format]
     # A model that found nothing may leave an empty folder.
     if not chosen and (files or not predicted):
         raise InputError(
             f"{folder} holds no {'predictions' if predicted else 'labels'}: it has no .txt, .xml, "
-            ".json or .csv files."
+            ".json, .csv or .parquet files."
         )
     if format == TEXT:
         return Located(TEXT, folder, files)
+    if format == TABLE:
+        found = _sharded(folder, shard_paths(folder), stated)
+        is_strict = found.format == COCO and not predicted
+        return found._replace(notes=check_one_input(folder, found.paths, must_be_alike=is_strict))
     first = format_of(folder / chosen[0], stated)
-    if first == format != "openimages":
+    if first == format:
         return Located(format, folder, files if format == "voc" else chosen)
     if len(chosen) > 1:
-        raise InputError(f"{folder} holds several files ({listed(chosen)}). Give the one to read.")
+        raise several_files(folder, chosen)
     return Located(first, folder / chosen[0], [Path(chosen[0]).name])
+
+
+def _sharded(place: Path, paths: list[str], stated: str) -> Located:
+    # A shard with no rows says nothing of the format.
+    format = format_of(max(paths, key=lambda path: Path(path).stat().st_size), stated)
+    if len(paths) == 1:
+        return Located(format, Path(paths[0]), [Path(paths[0]).name])
+    if format not in (COCO, TABLE):
+        raise several_files(place, paths)
+    return Located(format, place, [], shards=paths)
 
 
 def _listed(path: Path) -> Located:

@@ -10,7 +10,7 @@ import numpy as np
 
 from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft
-from detscore.formats.csv_files import csv_numbers, csv_rows
+from detscore.formats.csv_files import MOST_TITLE_ROWS, csv_numbers, csv_rows
 from detscore.formats.files import read_head
 from detscore.formats.folders import entries, split_of, with_extension
 from detscore.formats.hierarchy import Hierarchy, read_hierarchy, related
@@ -32,7 +32,6 @@ SYNONYMS = {
     "conf": "score", "confidenceimagelabel": "confidence",
 }  # fmt: skip
 ROWS_PER_PIECE = 1 << 14
-MOST_TITLE_ROWS = 20
 
 
 class _Sheet(NamedTuple):

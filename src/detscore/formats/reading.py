@@ -72,11 +72,13 @@ def read_both(
     truth, predictions = read(given_truth, given_predictions, task, options, workers)
     if predictions is not given_predictions and not any_class:
         truth, predictions = on_same_images(truth, predictions, options)
-        if not (truth.images.has_ids and is_coco) or options.get("pred_first_id") is not None:
+        own = predictions.source
+        are_ids = own.is_table or own.format.startswith(FORMAT)
+        is_settled = (truth.images.has_ids and is_coco) or (own.is_table and truth.source.is_table)
+        if not is_settled or options.get("pred_first_id") is not None:
             from detscore.formats.numbering import renumbered
 
             is_file = isinstance(given_predictions, str | os.PathLike)
-            are_ids = predictions.source.format == FORMAT
             predictions = renumbered(
                 truth, predictions, options, are_ids=are_ids, may_refuse=is_file
             )

@@ -1,19 +1,26 @@
 """Tells a file's format from its content."""
 
+import json
 import os
 import re
 from typing import Any
 
-from detscore.formats.files import read_head
+from detscore.formats.files import is_glob, read_head
 from detscore.tables.errors import InputError, listed, quoted
 
 COCO = "coco"
 TEXT_FORMATS = (
     "yolo", "yolo-segment", "yolo-pose", "yolo-obb", "dota", "text", "xyxy", "xywh", "cxcywh",
 )  # fmt: skip
-FORMATS = (COCO, *TEXT_FORMATS, "voc", "openimages", "cvat", "labelme", "labelstudio")
-FOLDER, YAML, TEXT = "folder", "yaml", "text"
-ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar")
+TABLE_FORMATS = ("csv", "tsv", "parquet", "table")
+FORMATS = (
+    COCO, *TEXT_FORMATS, "voc", "openimages", "cvat", "labelme", "labelstudio", *TABLE_FORMATS,
+)  # fmt: skip
+FOLDER, YAML, TEXT, TABLE = "folder", "yaml", "text", "table"
+FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
+COCO_SHAPES = {"bbox", "segmentation", "keypoints", "poly", "rbox"}
+COCO_FIELDS = {"id", "area", "iscrowd", "ignore", "difficult", "num_keypoints", *COCO_SHAPES}
+ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
 UNREAD_JSON = {'"shape_attributes"': "VIA", '"coordinates"': "CreateML"}
 
 
@@ -34,28 +41,52 @@ def stated_format(given: str | None, option: str) -> str:
 def format_of(given: Any, stated: str) -> str:
     """What is not a path, and JSON of no other known kind, is left to the COCO reader."""
     if not isinstance(given, str | os.PathLike):
-        return COCO
+        libraries = {kind.__module__.partition(".")[0] for kind in type(given).__mro__}
+        is_frame = libraries & {*FRAME_LIBRARIES} or hasattr(given, "__arrow_c_stream__")
+        return TABLE if is_frame else COCO
     if os.path.isdir(given):  # noqa: PTH112 (pathlib is slow to import)
         return FOLDER
     if not os.path.isfile(given):  # noqa: PTH113 (a pipe can be read only once)
-        return COCO
+        return FOLDER if is_glob(given) else COCO
+    if stated in TABLE_FORMATS:
+        return TABLE
     if stated in (COCO, "openimages", "cvat", "labelme", "labelstudio"):
         return stated
     name, head = os.fsdecode(given), read_head(given).lstrip()
-    extension = name[name.rfind(".") :].lower()
+    extension = "." + name.lower().removesuffix(".gz").rpartition(".")[2]
     if extension in ARCHIVES:
         raise InputError(f"{name} is an archive. Unpack it, and give the folder.")
+    if head.startswith("PAR1") or extension in (".parquet", ".pq"):
+        return TABLE
     if extension in (".yaml", ".yml"):
         return YAML
     if head[:1] in ("[", "{") or extension in (".json", ".jsonl"):
-        return _json_format(name, head)
+        return TABLE if _is_json_table(head) else _json_format(name, head)
     if head[:1] == "<":
         return "cvat" if re.search(r"<annotations[\s>]", head) else "voc"
     if extension in (".csv", ".tsv") or re.search("(?i)x_?min", head):
-        return "openimages"
+        columns = {*re.findall("imageid|labelname|xmin|ymax", head.lower())}
+        return "openimages" if len(columns) == 4 else TABLE
     if re.search(r"(?m)^(names|val):", head):
         return YAML
     return TEXT if extension == ".txt" else COCO
+
+
+def _is_json_table(head: str) -> bool:
+    """Whether it is JSON Lines of other records than COCO's, which the scanner reads faster."""
+    if not re.match(r"{.*}\s*(\n\s*{|$)", head):
+        return False
+    try:
+        first = json.loads(head.partition("\n")[0])
+    except (ValueError, RecursionError):
+        return False
+    if not first or first.keys() & {"annotations", "images", "shapes", "data"}:
+        return False
+    if not (first.keys() >= {"image_id", "category_id"} and first.keys() & COCO_SHAPES):
+        return True
+    others = first.keys() - {"image_id", "category_id", *COCO_FIELDS}
+    lists_images = "null" in head or re.search(r'\n(?!.*"category_id").*}\s*\n', head)
+    return not first.keys() & {"score", "segmentation"} and bool(others or lists_images)
 
 
 def _json_format(name: str, head: str) -> str:

@@ -72,6 +72,15 @@ class Classes:
         attributes = {name: pick(self.attribute(name)) for name in self.attributes}
         return Classes(pick(self.ids), pick(self.names), self.declared, attributes)
 
+    def records(self) -> list[dict[str, Any]]:
+        """As COCO's `categories`."""
+        columns = {name: self.attribute(name) for name in self.attributes}
+        columns |= {"id": self.ids, "name": self.names}
+        return [
+            {name: values[at] for name, values in columns.items() if values[at] is not None}
+            for at in range(len(self))
+        ]
+
     def attribute(self, name: str) -> Sequence[Any]:
         """None for classes that lack it, such as those that only predictions name."""
         values = list(self.attributes.get(name, ()))

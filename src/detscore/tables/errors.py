@@ -9,6 +9,10 @@ class InputError(ValueError):
     """The input cannot be scored. The message names the file, the record and the cause."""
 
 
+class MissingExtra(InputError, ImportError):
+    """An optional library is not installed."""
+
+
 class InputWarning(UserWarning):
     """The input is odd, but was scored."""
 

@@ -11,6 +11,8 @@ class Source:
 
     usual_protocol = ""
     """The protocol of the tool that files of this format are usually scored with."""
+    is_table = False
+    """Whether it is a file or a frame of rows, where images have no records of their own."""
 
     def __init__(self, name: str, format: str, section: str = "") -> None:
         self.name = name

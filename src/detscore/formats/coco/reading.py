@@ -1,9 +1,9 @@
 """Reads COCO ground truth and results from a path, a binary stream or memory."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from detscore.formats.coco.json_documents import DocumentReader
 from detscore.formats.coco.records import Document
@@ -13,6 +13,11 @@ from detscore.formats.files import opened
 from detscore.formats.outlines import quadrilaterals
 from detscore.tables.detections import AnyTable, GroundTruth, Predictions
 from detscore.workers import Workers
+
+
+class JsonShards(NamedTuple):
+    name: str
+    paths: Sequence[str]
 
 
 def read_coco_truth(given: Any, shapes: Collection[str], workers: Workers) -> GroundTruth:
@@ -39,9 +44,14 @@ def _with_corners(table: AnyTable) -> AnyTable:
 
 
 def _document(given: Any, role: str, schema: Schema, workers: Workers) -> Document:
+    if isinstance(given, JsonShards):
+        from detscore.formats.coco.merging import merged_documents
+
+        documents = [_document(path, role, schema, workers) for path in given.paths]
+        return merged_documents(documents, given.name)
     if isinstance(given, str | os.PathLike):
         with opened(given) as stream:
-            size = os.fstat(stream.fileno()).st_size or None
+            size = (stream.seekable() and os.fstat(stream.fileno()).st_size) or None
             return DocumentReader(stream, os.fsdecode(given), schema, workers, size=size).read()
     if hasattr(given, "readinto"):
         return DocumentReader(given, str(getattr(given, "name", role)), schema, workers).read()

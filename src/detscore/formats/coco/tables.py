@@ -27,11 +27,12 @@ class AnnotationSource(Source):
 
     def __init__(self, records: Records) -> None:
         super().__init__(records.source.name, records.source.format, records.source.section)
+        self.listing = records.source
         self.ids = records.columns.get("id")
         self.others = records.others
 
     def describe(self, record: int) -> str:
-        place = super().describe(record)
+        place = self.listing.describe(record)
         key = None if self.ids is None else self.ids[record]
         return place if key is None else f"{place} (id {quoted(key)})"
 

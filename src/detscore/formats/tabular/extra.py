@@ -2,11 +2,11 @@
 
 from importlib.util import find_spec
 
-from detscore.tables.errors import InputError
+from detscore.tables.errors import MissingExtra
 
 
 def require_pyarrow(purpose: str) -> None:
     if find_spec("pyarrow") is None:
-        raise InputError(
+        raise MissingExtra(
             f"{purpose} needs PyArrow. Install it with: pip install 'detscore[tables]'"
         )

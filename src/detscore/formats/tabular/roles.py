@@ -1,6 +1,7 @@
 """Works out from a table's column names which column holds what."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import TypeAlias
 
 from detscore.tables.errors import InputError, listed, quoted
@@ -74,6 +75,8 @@ BOX_LAYOUTS = {
     ("bbox",): "xywh",
 }
 OTHER_SHAPES = ("x4", "corners", "rbox", "segmentation", "counts", "keypoints")
+ATTRIBUTE_PREFIX = "attributes."
+"""Keeps a column from playing the role that its name suggests."""
 ANGLES = ("angle", "theta", "rotation")
 
 
@@ -85,6 +88,7 @@ def plain(title: str) -> str:
     return "".join(filter(str.isalnum, title.casefold()))
 
 
+@cache
 def _spellings(role: str) -> list[str]:
     usual = [plain(spelling) for spelling in (role, *SPELLINGS.get(role, "").split())]
     is_box = role in BOX_ROLES or role in VERTICES
@@ -111,12 +115,12 @@ def find_roles(titles: Sequence[str], pairs: Sequence[tuple[str, str]]) -> Roles
     for left, right in pairs:
         # Either way round, as pandas' `rename` has the file's name first.
         for spelling, column in ((left, right), (right, left)):
-            if _role_spelled(spelling) and (not column or plain(column) in free):
+            if role_spelled(spelling) and (not column or plain(column) in free):
                 title = free.pop(plain(column), "")
                 mapped[spelling] = column if column in titles else title
                 break
         else:
-            if not (_role_spelled(left) or _role_spelled(right)):
+            if not (role_spelled(left) or role_spelled(right)):
                 raise InputError(
                     f"--columns: {quoted(left)} is no role. Choose from {listed([*SPELLINGS], 50)}."
                 )
@@ -128,12 +132,14 @@ def find_roles(titles: Sequence[str], pairs: Sequence[tuple[str, str]]) -> Roles
         roles = dict(zip(BOX_ROLES, map(free.pop, ("x0", "y0", "x1", "y1")), strict=False))
     for spelling, title in mapped.items():
         if title not in roles.values():
-            roles[_role_spelled(spelling)] = title
-    chosen = {_role_spelled(spelling) for spelling, title in mapped.items() if title}
+            roles[role_spelled(spelling)] = title
+    chosen = {role_spelled(spelling) for spelling, title in mapped.items() if title}
     free = {name: title for name, title in free.items() if title not in roles.values()}
     for role in SPELLINGS:
-        # Beside a box's far corner, a width is the image's.
-        is_spare = role in ("w", "h") and "xmax" in roles and not {"w", "h", "cx"} & chosen
+        # Beside a box's far corner, or with no near one, a width is the image's.
+        has_start = any(map(roles.get, ("xmin", "x", "cx")))
+        is_box_side = has_start and (not roles.get("xmax") or {"w", "h", "cx"} & chosen)
+        is_spare = role in ("w", "h") and not is_box_side
         if role not in roles and not is_spare:
             roles[role] = _take(free, role)
     roles = {role: title for role, title in roles.items() if title}
@@ -144,7 +150,7 @@ def find_roles(titles: Sequence[str], pairs: Sequence[tuple[str, str]]) -> Roles
         for role, title in roles.items()
         if role in box or role not in (*BOX_ROLES, "bbox")
     }
-    if "cx" in roles and not {*map(_role_spelled, mapped), *roles} & {
+    if "cx" in roles and not {*map(role_spelled, mapped), *roles} & {
         "angle_radians",
         "angle_degrees",
     }:
@@ -152,7 +158,7 @@ def find_roles(titles: Sequence[str], pairs: Sequence[tuple[str, str]]) -> Roles
     return roles
 
 
-def _role_spelled(spelling: str) -> str:
+def role_spelled(spelling: str) -> str:
     name = plain(spelling)
     roles = sorted((*SPELLINGS, *VERTICES[4:]), key=lambda role: plain(role) != name)
     return next((role for role in roles if name in _spellings(role)), "")

@@ -1,7 +1,7 @@
 """An Arrow table's columns as NumPy columns, whatever types they came in."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 from detscore.formats.coco.in_memory import records_in_memory
 from detscore.formats.coco.schema import Kind, Schema
 from detscore.formats.csv_files import csv_numbers
+from detscore.formats.keys import as_number
 from detscore.formats.labels import Labels, as_key
 from detscore.formats.tabular.roles import Roles
+from detscore.formats.tabular.stored import stored_facts
 from detscore.kernels.views import POLYGONS, RUN_LIST, RUN_STRING
 from detscore.tables.arrays import Bools, Floats, Ints, Longs, recoded
 from detscore.tables.catalogs import Attributes, Key
@@ -23,52 +25,38 @@ from detscore.tables.ragged import Ragged
 from detscore.tables.sources import Source
 
 
-class RowSource(Source):
-    """Rows of a table, known by their line in a text file or else by their index."""
-
-    def __init__(self, name: str, format: str, first_line: int | None = None) -> None:
-        super().__init__(name, format)
+class NumberedLines(Source):
+    def __init__(self, name: str, first_line: int) -> None:
+        super().__init__(name, "CSV")
         self.first_line = first_line
+
+    def describe(self, record: int) -> str:
+        return f"{self.name}:{self.first_line + record}"
+
+
+class RowSource(Source):
+    """The rows of `listing` that hold a shape. `is_text`: its cells have no types of their own."""
+
+    is_table = True
+
+    def __init__(self, listing: Source, *, is_text: bool = False) -> None:
+        super().__init__(listing.name, listing.format)
+        self.listing = listing
+        self.is_text = is_text
         self.rows: Longs | None = None
-        """The row of each record, where some rows hold no shape."""
-        self.ids: Labels | None = None
+        self.ids: Sequence[Any] | None = None
         self.others: Attributes = {}
 
     def describe(self, record: int) -> str:
-        row = record if self.rows is None else int(self.rows[record])
-        if self.first_line is None:
-            return super().describe(row)
-        return f"{self.name}:{self.first_line + row}"
+        return self.listing.describe(record if self.rows is None else int(self.rows[record]))
 
     def key(self, record: int) -> Key:
-        if self.ids is None or self.ids.codes[record] < 0:
-            return self.describe(record)
-        key: Key = self.ids.values[self.ids.codes[record]]
-        return key
+        key = None if self.ids is None else self.ids[record].as_py()
+        return self.describe(record) if key is None else as_number(str(key).removesuffix(".0"))
 
     @property
     def attributes(self) -> Attributes:
         return self.others
-
-
-class ArrowAttributes(Mapping[str, Sequence[Any]]):
-    """Columns that become Python values when they are asked for."""
-
-    def __init__(self, table: pa.Table) -> None:
-        self.table = table
-
-    def __getitem__(self, name: str) -> Sequence[Any]:
-        values: list[Any] = self.table[name].to_pylist()
-        return values
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.table.column_names
-
-    def __iter__(self) -> Iterator[str]:
-        yield from self.table.column_names
-
-    def __len__(self) -> int:
-        return len(self.table.column_names)
 
 
 class Sheet:
@@ -78,6 +66,7 @@ class Sheet:
         self.table = table
         self.roles = roles
         self.source = source
+        self.stored = stored_facts(table, source.name)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -108,14 +97,14 @@ class Sheet:
         column = self._column(role)
         if pa.types.is_nested(column.type) or pa.types.is_boolean(column.type):
             raise self._wrong(role, 0, "an integer or a string")
+        if pa.types.is_integer(column.type) and not column.null_count:
+            return Labels.of(column.to_numpy())
         encoded = column.dictionary_encode().combine_chunks()
         values = encoded.dictionary.to_pylist()
         indices = encoded.indices.fill_null(len(values)) if encoded.null_count else encoded.indices
         codes: Ints = indices.to_numpy(zero_copy_only=False, writable=True)
-        if pa.types.is_integer(column.type) and not encoded.null_count:
-            return Labels(codes, values)
         keys = [_key(value) for value in values]
-        if self.source.first_line is not None and all(map(_is_integer, keys)):
+        if self.source.is_text and all(map(_is_integer, keys)):
             keys = [None if key is None else int(str(key).removesuffix(".0")) for key in keys]
         if faulty := [at for at, key in enumerate(keys) if isinstance(key, float)]:
             raise self._wrong(role, int((codes == faulty[0]).argmax()), "an integer or a string")
@@ -207,7 +196,7 @@ class Sheet:
             start = 0
             for chunk in getattr(column, "chunks", [column]):
                 if not (pa.types.is_integer(chunk.type) or pa.types.is_floating(chunk.type)):
-                    chunk = chunk.cast(pa.float64())
+                    chunk = _as_floats(chunk)
                 out[start : start + len(chunk)] = chunk.to_numpy(zero_copy_only=False)
                 start += len(chunk)
         except pa.ArrowException:
@@ -275,6 +264,15 @@ def _is_integer(key: Any) -> bool:
     digits = str(key).removesuffix(".0")
     bare = digits.removeprefix("-")
     return key is None or (bare.isdecimal() and len(bare) < 100 and str(int(digits)) == digits)
+
+
+def _as_floats(column: pa.Array) -> pa.Array:
+    try:
+        return column.cast(pa.float64())
+    except pa.ArrowInvalid:
+        if not _is_text(column.type) or pc.any(pc.match_substring(column, ".")).as_py():
+            raise
+        return pc.replace_substring(column, ",", ".").cast(pa.float64())
 
 
 def _is_text(kind: pa.DataType) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +11,14 @@ from detscore.formats.file_names import is_picture, without_extension
 from detscore.formats.files import read_lines
 from detscore.formats.folders import chosen_split, entries, files_under, given_split, split_of
 from detscore.formats.options import ReadOptions
+from detscore.formats.picture_sizes import listed_sizes
 from detscore.formats.pictures import given_folder, swapped
 from detscore.formats.text.label_folders import row_files, with_backgrounds
 from detscore.formats.text.per_image import ImageFiles, read_labels
 from detscore.formats.text.rows import read_rows
+from detscore.formats.units import sizes_by_name
 from detscore.formats.yolo_config import YoloConfig
+from detscore.tables.catalogs import Images
 from detscore.tables.errors import InputError, counted, quoted
 from detscore.workers import Workers
 
@@ -46,7 +50,11 @@ def read_yolo_dataset(
         if not all(isinstance(place, str) for place in places):
             raise InputError(f"{config.path}: `{split}` must be a path, or a list of paths.")
         groups = [group for place in places for group in _groups(place, config)]
-    return read_groups(groups, config, f", split {split}", shapes, options, workers)
+    draft = read_groups(groups, config, f", split {split}", shapes, options, workers)
+    if sizes := config.keys.get("image_sizes"):  # `convert` writes it in place of the pictures.
+        images = replace(Images.of_keys(draft.image.values), has_ids=False)
+        draft.sizes = sizes_by_name(images, *listed_sizes(config.path.parent / str(sizes)))
+    return draft
 
 
 def read_image_list(

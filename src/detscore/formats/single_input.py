@@ -1,0 +1,89 @@
+"""Reads one input by itself, which may be labels or predictions."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from detscore.formats.coco.reading import read_coco_predictions
+from detscore.formats.dispatch import read_predictions
+from detscore.formats.locating import locate
+from detscore.formats.naming import class_names, with_model_names
+from detscore.formats.options import ReadOptions
+from detscore.formats.reading import read_both, read_truth
+from detscore.formats.recognising import COCO, TABLE, format_of, stated_format
+from detscore.formats.tabular.roles import column_pairs
+from detscore.formats.units import has_sizes, in_pixels, with_listed_sizes, with_picture_sizes
+from detscore.tables.checks import checked_predictions
+from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.errors import InputError
+from detscore.tables.tasks import SHAPES, Task, needed_shapes
+from detscore.workers import Workers
+
+HOLDS_SCORES = "looks like predictions"
+"""What every reader of labels says of an input that has scores."""
+
+
+def read_either(
+    given: Any, given_truth: Any, task: Task | None, options: ReadOptions, workers: Workers
+) -> tuple[GroundTruth | Predictions, bool]:
+    """The table, and whether it is predictions with just the images and classes of the truth."""
+    # Scoring pixels needs no sizes, so the pictures have not been sought; other formats do.
+    shapes = needed_shapes(task) if task else SHAPES
+    if given_truth is not None:
+        truth = with_picture_sizes(read_truth(given_truth, options, workers), options)
+        joined, predictions = read_both(truth, given, task, options, workers)
+        return predictions, len(joined.classes) <= len(truth.classes)
+    stated = stated_format(options.get("pred_format"), "--pred-format")
+    options = {**options, "pred_format": stated}
+    if stated:
+        return _predictions_alone(given, shapes, options, workers), False
+    is_labels = options.get("gt_format") or ("score", "") in column_pairs(options.get("columns"))
+    # These formats name their scores, and may be read as labels in spite of them.
+    if not (is_labels or isinstance(given, GroundTruth)) and _format(given, options) in (
+        COCO,
+        TABLE,
+    ):
+        with suppress(InputError):
+            predictions = _predictions_alone(given, shapes, options, workers)
+            if len(predictions) or not len(predictions.images):
+                return predictions, False
+    try:
+        return with_picture_sizes(read_truth(given, options, workers, shapes), options), False
+    except InputError as error:
+        if HOLDS_SCORES not in str(error):
+            raise
+    return _predictions_alone(given, shapes, options, workers), False
+
+
+def _format(given: Any, options: ReadOptions) -> str:
+    if isinstance(given, str | os.PathLike):
+        return locate(Path(given), "", options, predicted=False).format
+    return format_of(given, "")
+
+
+def _predictions_alone(
+    given: Any, shapes: Collection[str], options: ReadOptions, workers: Workers
+) -> Predictions:
+    nothing = read_truth({"images": [{"id": ""}], "annotations": []}, {}, workers)
+    if format_of(given, options.get("pred_format") or "") == COCO:
+        predictions = read_coco_predictions(given, shapes, workers)
+    else:
+        try:
+            predictions = read_predictions(given, shapes, nothing, options, workers)
+        except InputError as error:
+            if "ground truth" not in str(error):
+                raise
+            raise InputError(
+                f"{given} holds predictions whose columns only their labels can tell apart. Give "
+                "those with --gt, or name the layout with --pred-format, such as yolo."
+            ) from None
+    if (names := options.get("pred_names")) is not None:
+        predictions = with_model_names(predictions, class_names(names))
+    sized = with_listed_sizes(replace(nothing, images=predictions.images), options)
+    if options.get("images") is not None:
+        sized = with_picture_sizes(sized, options)
+    predictions = checked_predictions(replace(predictions, images=sized.images))
+    return in_pixels(predictions) if has_sizes(predictions) else predictions

@@ -1,0 +1,154 @@
+"""Writes YOLO's text files: a data set with its data.yaml, or predictions with their scores."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from detscore.formats.coco.table_records import polygons_of
+from detscore.formats.writers.cargo import Cargo
+from detscore.formats.writers.folder_parts import (
+    copy_pictures,
+    number_lines,
+    picture_names,
+    write_lines,
+)
+from detscore.formats.writers.safe_names import image_stems
+from detscore.kernels.views import POLYGONS
+from detscore.protocols.skeletons import SIGMA_FIELDS
+from detscore.tables.arrays import Floats, Longs
+from detscore.tables.catalogs import Classes
+from detscore.tables.detections import GroundTruth, Predictions, Table
+from detscore.tables.errors import counted
+from detscore.tables.masks import Masks
+from detscore.workers import Workers
+
+SIZES_FILE = "image_sizes.json"
+MOST_UNNAMED_CLASSES = 10_000
+
+
+def write(cargo: Cargo, folder: Path, workers: Workers) -> list[str]:
+    table = cargo.table
+    if not table.normalised:
+        cargo.require_sizes("YOLO")
+    is_truth = isinstance(table, GroundTruth)
+    losses = cargo.losses
+    if isinstance(table, GroundTruth):
+        cargo = replace(cargo, table=(table := table[~table.crowd]))
+    stems, notes = image_stems(cargo.image_names, ["classes"])
+    shape = _writable_shape(cargo, table)
+    numbers, names = _class_numbers(table.classes)
+    labels = folder / ("labels/val" if is_truth else "labels")
+    labels.mkdir(parents=True)
+    for image, rows in enumerate(cargo.rows_by(table.image, len(stems))):
+        if is_truth or len(rows):
+            lines = _lines(table, rows, image, shape, numbers)
+            (labels / f"{stems[image]}.txt").write_bytes(number_lines(lines))
+        workers.report("Writing", image + 1, len(stems))
+    if is_truth:
+        _write_config(cargo, folder, stems, names, table if shape == "keypoints" else None)
+        copy_pictures(cargo, stems, folder / "images" / "val")
+    elif table.classes.declared or names != [*map(str, range(len(names)))]:
+        write_lines(labels / "classes.txt", names)
+    if numbers != [*table.classes.ids] != [*table.classes.names]:
+        notes.append("YOLO cannot hold class ids, so classes were numbered from 0.")
+    if shape == "masks":
+        notes += _polygon_notes(table)
+    return notes + losses("YOLO", {shape, "unused classes", "sigmas"})
+
+
+def _writable_shape(cargo: Cargo, table: Table) -> str:
+    """A row holds one shape, of one kind throughout. The box is left if no other will do."""
+    if table.keypoints and "keypoints" in cargo.shapes:
+        lengths = {*table.keypoints.lengths.tolist()} - {0}
+        if len(lengths) == 1 and lengths.pop() % 3 == 0:
+            return "keypoints"
+    if table.masks and "masks" in cargo.shapes:
+        return "masks" if _are_polygons(table.masks) else ""
+    return "corners" if "corners" in cargo.shapes else ""
+
+
+def _are_polygons(masks: Masks) -> bool:
+    return bool(((masks.forms == POLYGONS) & (masks.numbers.lengths > 6)).all())
+
+
+def _pose_length(table: Table) -> int:
+    return int(table.keypoints.lengths.max()) if table.keypoints else 0
+
+
+def _class_numbers(classes: Classes) -> tuple[list[int], list[str]]:
+    """Each class's number, and the name of each number. Bare numbers stay as they are."""
+    own = [key for key in classes.ids if isinstance(key, int) and 0 <= key < MOST_UNNAMED_CLASSES]
+    if [*map(str, own)] == [*classes.names]:
+        return own, [*map(str, range(max(own, default=-1) + 1))]
+    return [*range(len(classes))], [*classes.names]
+
+
+def _lines(
+    table: Table, rows: Longs, image: int, shape: str, numbers: list[int]
+) -> list[list[float]]:
+    size = np.ones(2) if table.normalised else table.images.sizes[image]
+    if shape == "masks" and table.masks:
+        shapes = [(_outline(table.masks, row) / size).ravel().tolist() for row in rows.tolist()]
+    elif shape == "corners" and table.corners is not None:
+        shapes = (table.corners[rows] / size).reshape(-1, 8).tolist()
+    else:
+        boxes = table.boxes_xywh[rows]
+        columns = [(boxes[:, :2] + boxes[:, 2:] / 2) / size, boxes[:, 2:] / size]
+        if shape == "keypoints" and table.keypoints and len(rows):
+            poses = table.keypoints[rows]
+            points = np.zeros((len(rows), _pose_length(table)))
+            points[poses.lengths > 0] = poses.packed().reshape(-1, points.shape[1])
+            columns.append(points / np.tile([*size, 1], points.shape[1] // 3))
+        shapes = np.hstack(columns).tolist()
+    ends = table.score[rows, None].tolist() if isinstance(table, Predictions) else [[]] * len(rows)
+    return [
+        [numbers[label], *coordinates, *end]
+        for label, coordinates, end in zip(table.label[rows].tolist(), shapes, ends, strict=True)
+    ]
+
+
+def _outline(masks: Masks, row: int) -> Floats:
+    """One polygon, which goes from each part to the next and back along the same line."""
+    polygons = [each for each in polygons_of(masks, row) if len(each) > 1]
+    outline, *others = (np.reshape(each[: len(each) // 2 * 2], (-1, 2)) for each in polygons)
+    for part in others:
+        near = int(np.abs(outline - part.mean(axis=0)).sum(axis=1).argmin())
+        start = int(np.abs(part - outline[near]).sum(axis=1).argmin())
+        outline = np.vstack([outline[: near + 1], part[start:], part[: start + 1], outline[near:]])
+    return outline
+
+
+def _polygon_notes(table: Table) -> list[str]:
+    assert table.masks
+    numbers = table.masks.numbers
+    notes = [
+        "YOLO cannot hold a box beside a polygon, so each box is now the one around its polygon. "
+        "To write the boxes instead, give --task bbox."
+    ]
+    if split := int((numbers.values[numbers.starts] + 1 < numbers.lengths).sum()):
+        notes.append(
+            f"YOLO cannot hold {counted(split, 'mask')} in several parts, so lines now join them."
+        )
+    return notes
+
+
+def _write_config(
+    cargo: Cargo, folder: Path, stems: list[str], names: list[str], poses: Table | None
+) -> None:
+    """The sizes stand in for the pictures, which YOLO's coordinates are shares of."""
+    config: dict[str, Any] = {"val": "images/val", "names": dict(enumerate(names))}
+    if poses:
+        config["kpt_shape"] = [_pose_length(poses) // 3, 3]
+        stated = (each for name in SIGMA_FIELDS for each in poses.classes.attribute(name))
+        if sigmas := next(filter(None, stated), None):
+            config["kpt_oks_sigmas"] = [*map(float, sigmas)]
+    listing = zip(picture_names(cargo, stems), cargo.table.images.sizes.tolist(), strict=True)
+    if sizes := {name: size for name, size in listing if size[0] > 0}:
+        config["image_sizes"] = SIZES_FILE
+        (folder / SIZES_FILE).write_text(json.dumps(sizes))
+    text = yaml.safe_dump(config, allow_unicode=True, sort_keys=False)
+    (folder / "data.yaml").write_bytes(text.encode())
