@@ -8,6 +8,7 @@ TYPE_CHECKING = False  # Importing `typing` would be most of the time of `import
 if TYPE_CHECKING:
     from detscore import plot
     from detscore.api.comparison import Comparison, compare, intervals
+    from detscore.api.conversion import convert
     from detscore.api.diagnosis import Diagnosis, diagnose
     from detscore.api.evaluation import evaluate, read_ground_truth
     from detscore.api.evaluator import Evaluator
@@ -41,6 +42,7 @@ __all__ = [
     "average_precision",
     "box_iou",
     "compare",
+    "convert",
     "diagnose",
     "evaluate",
     "explain",
@@ -53,6 +55,7 @@ __all__ = [
 
 _HOMES = {
     "api.comparison": ("Comparison", "compare", "intervals"),
+    "api.conversion": ("convert",),
     "api.diagnosis": ("Diagnosis", "diagnose"),
     "api.evaluation": ("evaluate", "read_ground_truth"),
     "api.evaluator": ("Evaluator",),

@@ -19,10 +19,9 @@ from detscore.formats.files import FilePath
 from detscore.formats.logs.reading import read_log
 from detscore.formats.pictures import picture_paths
 from detscore.formats.writing import written_whole
-from detscore.present.plots.canvas import MissingExtra
 from detscore.present.report.privacy import folder_remover, last_part, private_names
 from detscore.scoring.scores import Scores
-from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.errors import InputError, MissingExtra, listed, quoted
 from detscore.workers import Progress
 
 Named = TypeVar("Named")

@@ -1,10 +1,13 @@
 """Scores that can print and export themselves."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from detscore.scoring.scores import Scores
 
 if TYPE_CHECKING:
+    from detscore.api.exports import TableName
+    from detscore.formats.files import FilePath
     from detscore.present.log_names import Style
 
 
@@ -32,6 +35,27 @@ class Result(Scores):
         from detscore.present.json_output import scores_json
 
         return scores_json(self)
+
+    def to_arrow(self, table: "TableName" = "per_class") -> Any:
+        """The table "per_class", "per_image", or "per_match" for predictions and misses."""
+        from detscore.api.exports import result_table
+
+        return result_table(self, table)
+
+    def to_pandas(self, table: "TableName" = "per_class") -> Any:
+        return self.to_arrow(table).to_pandas()
+
+    def to_polars(self, table: "TableName" = "per_class") -> Any:
+        return import_module("polars").from_arrow(self.to_arrow(table))
+
+    def export(self, path: "FilePath", table: "TableName | None" = None) -> None:
+        """Writes a table to a .csv, .tsv or .parquet file, or all three as CSV into a folder.
+
+        Without `table`, a file gets the one that its name suggests, or else "per_class".
+        """
+        from detscore.api.exports import export, planned_exports
+
+        export(self, planned_exports(path, table))
 
     def as_dict(
         self, style: "Style" = "detscore", *, prefix: str = "", per_class: bool = False

@@ -17,9 +17,8 @@ from detscore.cli.output import show
 from detscore.present.comparison_view import verdicts
 from detscore.present.diagnosis_view import findings_view
 from detscore.present.layout import Grid, Paragraph, share
-from detscore.present.plots.canvas import MissingExtra
 from detscore.present.score_view import TASK_NAMES, headline_names, score_view
-from detscore.tables.errors import InputError
+from detscore.tables.errors import InputError, MissingExtra
 from detscore.tables.tasks import Task
 
 # Its presence says that a folder's files are the demo's own, and may be replaced.

@@ -8,6 +8,7 @@ import click
 from detscore.analysis.bootstrap import Resampling
 from detscore.analysis.intervals import find_intervals
 from detscore.analysis.requirements import judge, parse_requirement
+from detscore.api import exports
 from detscore.api.evaluation import read_inputs, score_tables
 from detscore.api.result import Result
 from detscore.cli.options import common_options, library_options
@@ -30,6 +31,13 @@ from detscore.present.score_view import score_view, verdicts_paragraph
     help="Exit 1 unless this holds: 'mAP50>=0.85', 'recall[bus]>0.9'. May be repeated.",
 )
 @click.option("--ci", is_flag=True, help="Add 95% intervals, from a bootstrap over the images.")
+@click.option(
+    "--export",
+    metavar="[TABLE=]PATH",
+    multiple=True,
+    help="Write the table per_class, per_image or per_match to a .csv or .parquet file, or all "
+    "three into a folder. May be repeated.",
+)
 @resampling_options
 @plot_options
 def command(
@@ -37,6 +45,7 @@ def command(
     pred: str,
     require: tuple[str, ...],
     ci: bool,
+    export: tuple[str, ...],
     resamples: int,
     seed: int,
     plots: PlotFolder | None,
@@ -57,6 +66,7 @@ def command(
     options = library_options(given)
     requirements = [parse_requirement(text) for text in require]
     resampling = Resampling(resamples, seed).checked()
+    plan = [step for text in export for step in exports.parsed_exports(text)]
     with progress_bar(quiet) as progress:
         tables = read_inputs(gt, pred, options, progress)
         result = score_tables(*tables, options, progress)
@@ -68,6 +78,8 @@ def command(
         }
     for each, intervals in spreads.items():
         each.warnings += intervals.warnings
+    if plan:
+        exports.export(result, plan, [gt, pred, *options.values()])
     if plots:
         from detscore.present.plots.saving import result_plots, save_plots
 

@@ -10,7 +10,7 @@ import click
 from detscore.version import __version__
 
 # Each is the `command` of the module of that name, imported only when it is needed.
-COMMANDS = ("eval", "diagnose", "compare", "explain", "report", "history", "demo")
+COMMANDS = ("eval", "diagnose", "compare", "explain", "report", "history", "convert", "demo")
 
 
 class Commands(click.Group):

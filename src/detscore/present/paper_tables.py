@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from math import isnan
 from typing import Literal, TypeAlias
 
+from detscore.formats.spreadsheet import inert
 from detscore.present.layout import share
 from detscore.present.score_view import headline_names
 from detscore.present.terminal import printable
@@ -105,13 +106,8 @@ def _csv(models: Models, percent: bool) -> str:
     writer.writerow(["model", *metrics, "signature"])
     for model, scores in models.items():
         figures = ("" if isnan(value := scores.metrics[name]) else value for name in metrics)
-        writer.writerow([spreadsheet_text(printable(model)), *figures, printable(scores.signature)])
+        writer.writerow([inert(printable(model)), *figures, printable(scores.signature)])
     return text.getvalue().removesuffix("\n")
-
-
-def spreadsheet_text(text: str) -> str:
-    """A spreadsheet runs a cell that starts with one of these, unless an apostrophe leads."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 WRITERS = {"markdown": _markdown, "latex": _latex, "csv": _csv}

@@ -3,13 +3,12 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
 from math import isnan
 from typing import Any
 
 from detscore.analysis.label_audit import Audit, Suspect
-from detscore.present.paper_tables import spreadsheet_text
-from detscore.tables.catalogs import Key
+from detscore.formats.keys import whole_ids
+from detscore.formats.spreadsheet import inert
 
 BOX_COLUMNS = ("x", "y", "width", "height")
 
@@ -27,19 +26,15 @@ def suspects_csv(audit: Audit) -> str:
         record = suspect_json(suspect)
         boxes = [*suspect.box, *(suspect.suggested_box or ())]
         blanks = [None] * (2 * len(BOX_COLUMNS) - len(boxes))
-        writer.writerow(map(_inert, [*(record[name] for name in header), *boxes, *blanks]))
+        writer.writerow(map(inert, [*(record[name] for name in header), *boxes, *blanks]))
     return text.getvalue()
-
-
-def _inert(cell: object) -> object:
-    return spreadsheet_text(cell) if isinstance(cell, str) else cell
 
 
 def suspects_coco(audit: Audit) -> str:
     """An annotation for each suspect, numbered by rank, with the details as CVAT's `attributes`."""
     images, classes = audit.truth.images, audit.truth.classes
-    image_ids = dict(zip(images.keys, _whole_ids(images.keys), strict=True))
-    class_ids = dict(zip(classes.names, _whole_ids(classes.ids), strict=True))
+    image_ids = dict(zip(images.keys, whole_ids(images.keys), strict=True))
+    class_ids = dict(zip(classes.names, whole_ids(classes.ids), strict=True))
     annotations = [
         {
             "id": rank,
@@ -70,8 +65,3 @@ def suspects_coco(audit: Audit) -> str:
         "annotations": annotations,
     }
     return json.dumps(document)
-
-
-def _whole_ids(keys: Sequence[Key]) -> Sequence[Key]:
-    """Labelling tools take only integers."""
-    return keys if all(isinstance(key, int) for key in keys) else range(1, len(keys) + 1)

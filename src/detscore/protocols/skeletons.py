@@ -19,6 +19,7 @@ def _both_sides(parts: dict[str, float]) -> dict[str, float]:
 # Ten times the sigmas: the references divide at run time, and the last bit shows.
 COCO_SKELETON = {"nose": 0.26, **_both_sides({"eye": 0.25, "ear": 0.35, **_LIMBS})}
 CROWDPOSE_SKELETON = {**_both_sides(_LIMBS), "head": 0.79, "neck": 0.79}
+BODY_SHARE = 0.53  # Of its box, on average over COCO's people.
 SIGMA_FIELDS = ("sigmas", "kpt_oks_sigmas", "oks_sigmas", "keypoint_sigmas")
 
 

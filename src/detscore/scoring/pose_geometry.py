@@ -5,7 +5,7 @@ import numpy as np
 from detscore.kernels.keypoint_overlap import KeypointOverlap
 from detscore.kernels.pairing import Overlap
 from detscore.protocols.protocol import Protocol
-from detscore.protocols.skeletons import class_sigmas
+from detscore.protocols.skeletons import BODY_SHARE, class_sigmas
 from detscore.scoring.geometry import Geometry, box_areas, stated_or
 from detscore.tables.arrays import Bools, Floats, Longs
 from detscore.tables.detections import GroundTruth, Predictions, Table
@@ -13,7 +13,6 @@ from detscore.tables.errors import InputError, quoted
 from detscore.tables.measuring import pose_extents
 from detscore.tables.ragged import Ragged
 
-BODY_SHARE = 0.53  # Of its box, on average over COCO's people.
 EPSILON = 2.0**-52
 
 

@@ -20,7 +20,7 @@ def coco_records(table: GroundTruth | Predictions) -> list[dict[str, Any]]:
     else:
         columns["iscrowd"] = table.crowd.astype(int).tolist()
     if table.masks:
-        columns["segmentation"] = [_segmentation(table.masks, row) for row in rows]
+        columns["segmentation"] = [segmentation_of(table.masks, row) for row in rows]
     if table.keypoints:
         columns["keypoints"] = [table.keypoints.row(row).tolist() for row in rows]
     if table.corners is not None:
@@ -28,13 +28,17 @@ def coco_records(table: GroundTruth | Predictions) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _segmentation(masks: Masks, row: int) -> Any:
+def segmentation_of(masks: Masks, row: int) -> Any:
     size, numbers = masks.sizes[row].tolist(), masks.numbers.row(row)
     if masks.forms[row] == RUN_STRING:
         return {"size": size, "counts": masks.characters.row(row).tobytes().decode("latin-1")}
     if masks.forms[row] > POLYGONS:
         return {"size": size, "counts": numbers.astype(int).tolist()}
-    polygons = []
+    return polygons_of(masks, row)
+
+
+def polygons_of(masks: Masks, row: int) -> list[list[float]]:
+    numbers, polygons = masks.numbers.row(row), []
     while len(numbers):
         stop = int(numbers[0]) + 1
         polygons.append(numbers[1:stop].tolist())

@@ -9,7 +9,7 @@ import numpy as np
 
 from detscore.present.plots.fonts import families_for
 from detscore.present.terminal import printable
-from detscore.tables.errors import InputError
+from detscore.tables.errors import MissingExtra
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -26,10 +26,6 @@ MOST_NAMED_ROWS, NAMES_AMONG_MANY = 80, 30
 LONGEST_NAME = 28
 OWN = "detscore"
 """Marks the axes of a figure that is ours to resize."""
-
-
-class MissingExtra(InputError, ImportError):
-    """An optional library is not installed."""
 
 
 def require_matplotlib() -> None:
