@@ -165,6 +165,8 @@ def test_runs_are_laid_over_each_other(tmp_path):
         "b/log\nbest 0.500 at epoch 1",
     ]
     assert plot.losses(histories[1]).lines[0].get_xydata().tolist() == [[0, 0.6], [1, 0.5]]
+    with pytest.raises(InputError, match="Expected a History"):
+        plot.history("results.csv")
 
 
 @pytest.fixture

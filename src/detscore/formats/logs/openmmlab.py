@@ -40,7 +40,7 @@ def read_openmmlab(rows: list[Row]) -> TrainingLog:
             # The last epoch's training rows may be missing, if it is shorter than their interval.
             by_epoch = "epoch" in latest.values and step <= latest.step("epoch") + 1
             units.add("epoch" if by_epoch else "iteration")
-        elif LOSS in row.values:
+        elif not found and LOSS in row.values:
             latest = row
             found = list(row.losses(step, {LOSS: "train"}))
         entries += found

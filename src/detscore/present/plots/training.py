@@ -11,6 +11,7 @@ from detscore.present.layout import share
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, COLOURS, MUTED, ORANGE, SKY, short
 from detscore.present.score_view import TASK_NAMES
+from detscore.tables.errors import InputError, quoted
 from detscore.tables.tasks import Task
 from detscore.tables.training_log import LOSS
 
@@ -73,7 +74,10 @@ def losses(logs: HasRuns | Sequence[HasRuns], ax: "Axes | None" = None) -> "Axes
 
 def _runs(logs: HasRuns | Sequence[HasRuns]) -> list[Run]:
     # `Runs` is itself a tuple.
-    return [run for log in ([logs] if hasattr(logs, "runs") else logs) for run in log.runs]
+    given: Any = logs if isinstance(logs, list | tuple) and not hasattr(logs, "runs") else [logs]
+    if not all(hasattr(log, "runs") for log in given):
+        raise InputError(f"Expected a History or a list of them, not {quoted(logs)}.")
+    return [run for log in given for run in log.runs]
 
 
 def _units_differ(runs: list[Run]) -> bool:
