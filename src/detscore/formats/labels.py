@@ -17,6 +17,8 @@ def as_key(value: object) -> Key | None:
     """3, 3.0 and NumPy's 3 are one id. None for what cannot be an id."""
     if isinstance(value, str):
         return str(value)
+    if type(value) is float:  # The usual case, ahead of the slow abstract classes.
+        return int(value) if value.is_integer() else None
     if isinstance(value, bool) or not isinstance(value, Real):
         item = getattr(value, "item", None)
         return as_key(item()) if item and getattr(value, "ndim", None) == 0 else None
