@@ -6,7 +6,7 @@ from detscore.version import __version__
 
 TYPE_CHECKING = False  # Importing `typing` would be most of the time of `import detscore`.
 if TYPE_CHECKING:
-    from detscore import plot
+    from detscore import compat, plot
     from detscore.api.comparison import Comparison, compare, intervals
     from detscore.api.conversion import convert
     from detscore.api.diagnosis import Diagnosis, diagnose
@@ -42,6 +42,7 @@ __all__ = [
     "average_precision",
     "box_iou",
     "compare",
+    "compat",
     "convert",
     "diagnose",
     "evaluate",
@@ -74,8 +75,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name == "plot":
-        return import_module("detscore.plot")
+    if name in ("compat", "plot"):
+        return import_module(f"detscore.{name}")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"detscore.{module}"), name)
