@@ -91,6 +91,17 @@ def test_voc_parts_flags_and_image_sets(tmp_path):
     assert list(read_ground_truth(root / "ImageSets/Main/test.txt").images.keys) == ["b", "c"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "iso-8859-1"])
+def test_each_xml_file_keeps_its_own_encoding_and_lines(tmp_path, encoding):
+    xml = f'<?xml version="1.0" encoding="{encoding}"?>\n<annotation>\n'
+    xml += voc_object("caf\xe9", (3, 3, 9, 9)) + "</annotation>"
+    truth = read_ground_truth(
+        write(tmp_path, dict.fromkeys(["a.xml", "b.xml"], xml.encode(encoding)))
+    )
+    assert list(truth.classes.names) == ["caf\xe9"]
+    assert truth.source.key(1) == f"{tmp_path / 'b.xml'}:3"
+
+
 def test_xml_entities_are_not_expanded(tmp_path):
     entity = f'<!DOCTYPE annotation [<!ENTITY e SYSTEM "{(tmp_path / "other").as_uri()}">]>'
     xml = f"{entity}<annotation>{voc_object('cat&e;', (3, 3, 9, 9))}</annotation>"
@@ -181,6 +192,7 @@ def test_label_studio_turns_a_box_about_its_corner(tmp_path):
         ({"a.txt": "gsd:1\n1 1 5 1 5 5 1 5 car 0\n1 1 5 1 5 5 car 0"}, r"a\.txt:3 should be the x"),
         ({"a.xml": "<annotation>\n<object>"}, r"a\.xml:2 is not valid XML"),
         ({"a.xml": f"<annotation>\n{voc_object('a', 'x234')}</annotation>"}, r"a\.xml:2.*<bndbox>"),
+        ({"a.xml": "<annotation>", "b.xml": "</annotation>"}, r"a\.xml:1 is not valid XML"),
         ({"a.xml": "<svg/>"}, "not Pascal VOC"),
         ({"a.csv": CSV + "a,cat,0.1,x,0.1,0.5"}, r"a\.csv:3 has no number as its xmax"),
         ({"a.csv": CSV + "a,cat,0,1,0,5,0,1,0,5"}, r"a\.csv:3 has more fields"),

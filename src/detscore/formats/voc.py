@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from lxml import etree
 
 from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft
 from detscore.formats.csv_files import csv_numbers
 from detscore.formats.file_names import find_names
-from detscore.formats.files import read_lines
+from detscore.formats.files import read_bytes, read_lines
 from detscore.formats.folders import (
     chosen_split,
     entries,
@@ -23,13 +22,13 @@ from detscore.formats.labels import Labels
 from detscore.formats.options import ReadOptions
 from detscore.formats.pictures import folders_beside
 from detscore.formats.units import are_normalised
-from detscore.formats.xml_files import read_xml, safe_parser
+from detscore.formats.xml_files import Element, parsed_together
 from detscore.tables.arrays import Floats, Ints
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.sources import LineSource
 from detscore.workers import Workers
 
-FILES_PER_PIECE = 64
+FILES_PER_PIECE = 128
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
@@ -39,8 +38,7 @@ def read_voc(folder: Path, files: list[str], image_set: Path | None, workers: Wo
         files = _listed_files(image_set, folder, files)
     paths = paths_in(folder, files)
     pieces = [paths[at : at + FILES_PER_PIECE] for at in range(0, len(paths), FILES_PER_PIECE)]
-    # Such small parses hand the interpreter back and forth, so two threads are slower than one.
-    parts = workers._replace(threads=1).map("Reading XML files", _read_piece, pieces)
+    parts = workers.map("Reading XML files", _read_piece, pieces)
     counts = np.concatenate([part.counts for part in parts])
     image = np.repeat(np.arange(len(paths), dtype=np.int32), counts)
     lines = np.concatenate([part.lines for part in parts])
@@ -116,19 +114,18 @@ class _Piece(NamedTuple):
 
 def _read_piece(paths: list[str]) -> _Piece:
     """The files are put under one root, so that one query gives a column for them all."""
-    parser, batch = safe_parser(), etree.Element("batch")
-    for path in paths:
-        root = read_xml(path, parser)
+    batch, lines_before = parsed_together(list(map(read_bytes, paths)), paths)
+    roots = list(batch)
+    for root, path in zip(roots, paths, strict=True):
         if root.tag != "annotation":
             raise InputError(
                 f"{path} is not Pascal VOC XML: it begins with <{root.tag!s}>, not <annotation>."
             )
-        batch.append(root)
     # A <part> has a name and a box too, but is not a child of the root.
-    groups = [list(root.iterchildren("object")) for root in batch]
+    groups = [list(root.iterchildren("object")) for root in roots]
     objects = [each for group in groups for each in group]
 
-    def column(parents: str, elements: list[etree._Element], path: str) -> list[str]:
+    def column(parents: str, elements: list[Element], path: str) -> list[str]:
         texts = batch.xpath(
             f"{parents}/{path.replace('/', '[1]/')}[1]/text()[1]", smart_strings=False
         )
@@ -136,15 +133,16 @@ def _read_piece(paths: list[str]) -> _Piece:
             return texts or [""] * len(elements)  # type: ignore[return-value]
         return [element.findtext(path, "") for element in elements]
 
-    roots = list(batch)
+    counts = np.array(list(map(len, groups)), np.int32)
+    lines = np.array([each.sourceline for each in objects], np.int64) - lines_before.repeat(counts)
     fields = [*(f"bndbox/{corner}" for corner in CORNERS), "difficult", "score"]
     numbers = [csv_numbers(column("*/object", objects, field)) for field in fields]
     sizes = [csv_numbers(column("*", roots, f"size/{side}")) for side in ("width", "height")]
     return _Piece(
         list(map(str.strip, column("*", roots, "filename"))),
         np.column_stack(sizes),
-        np.array(list(map(len, groups)), np.int32),
+        counts,
         list(map(str.strip, column("*/object", objects, "name"))),
         np.column_stack(numbers),
-        np.array([each.sourceline for each in objects], np.int32),
+        lines.astype(np.int32),
     )
