@@ -1,6 +1,6 @@
 """The cases behind each error type, suspect kind and confusion cell, and images to show them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -10,8 +10,6 @@ from detscore.analysis.answers import Answers
 from detscore.analysis.error_types import ERROR_TYPES, MISS
 from detscore.analysis.label_audit import KINDS
 from detscore.tables.arrays import Ints, Longs
-
-WORST_IMAGES = 24
 
 
 class Cases(NamedTuple):
@@ -78,21 +76,29 @@ def cases_by_cell(answers: Answers, places: Longs) -> dict[tuple[int, int], Case
     return {divmod(cell, side): own for cell, own in cases.split(row * side + column)}
 
 
-def images_to_show(groups: Mapping[str, Longs], first: Sequence[int]) -> Iterator[int]:
-    """`first`; then an image for each group that has none yet, then a second, and so on."""
-    taken = dict.fromkeys(first)
-    yield from list(taken)
-    is_taken = np.zeros(1 + max((each.max(initial=0) for each in groups.values()), default=0), bool)
-    is_taken[list(taken)] = True
-    open_groups = list(groups.values())
+def images_to_show(groups: Iterable[Longs], first: Iterable[int], total: int) -> Iterator[int]:
+    """`first`; then an image for each group that has none yet, then a second, and so on.
+
+    >>> list(images_to_show([np.array([0, 1, 2]), np.array([3, 2]), np.array([4])], [4], total=6))
+    [4, 2, 0, 3, 1]
+    """
+    is_taken = np.zeros(total, bool)
+    for image in dict.fromkeys(first):
+        is_taken[image] = True
+        yield image
+    # Room may run out, so a group's first image is the one that serves most small groups at once.
+    groups, service = list(groups), np.zeros(total)
+    for images in groups:
+        service[images] += 1 / len(images)
     for wanted in count(1):
-        open_groups = [images for images in open_groups if not is_taken[images].all()]
-        if not open_groups:
+        groups = [images for images in groups if not is_taken[images].all()]
+        if not groups:
             return
-        for images in open_groups:
+        for images in groups:
             has = is_taken[images]
             if has.sum() < min(wanted, len(images)):
-                is_taken[image := int(images[has.argmin()])] = True
+                image = int(images[has.argmin() if wanted > 1 else service[images].argmax()])
+                is_taken[image] = True
                 yield image
 
 

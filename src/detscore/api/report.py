@@ -19,7 +19,7 @@ from detscore.formats.files import FilePath
 from detscore.formats.logs.reading import read_log
 from detscore.formats.pictures import picture_paths
 from detscore.formats.writing import written_whole
-from detscore.present.report.privacy import folder_remover, last_part, private_names
+from detscore.present.report.privacy import folder_remover, private_names
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, MissingExtra, listed, quoted
 from detscore.workers import Progress
@@ -138,7 +138,7 @@ def write_report(
         warnings = list(dict.fromkeys([*model_warnings(shown), *(m for own in said for m in own)]))
         diagnosis = diagnose(result)
         contents = Contents(
-            title=request.title or f"{name} on {last_part(result.truth.source.name)}",
+            title=request.title or f"Evaluation of {name}",
             model=name,
             answers=diagnosis,
             findings=diagnosis.findings,

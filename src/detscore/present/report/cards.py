@@ -15,7 +15,7 @@ from detscore.present.diagnosis_view import ERROR_NAMES
 from detscore.present.outlines import Mark, image_marks
 from detscore.present.plots.pictures import framed
 from detscore.present.report.privacy import last_part
-from detscore.present.report.slider import changes, count_cells
+from detscore.present.report.slider import changes, count_cells, score_text
 from detscore.present.terminal import printable
 from detscore.tables.arrays import Floats
 from detscore.tables.catalogs import Images
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 GRID = 1000  # Along the longer side.
-MOST_WEAK_PREDICTIONS = 30
+MOST_WEAK_PREDICTIONS = 20
 MOST_VERTICES = 100
 JPEG_QUALITY = 70
 SUSPECT_NAMES = {
@@ -95,7 +95,7 @@ def _state(answers: Answers, steps: ScoreSteps, mark: Mark) -> dict[str, Any]:
         return {"kind": kind, "text": name, "until": int(steps.last_found[mark.row])}
     state = {
         "kind": "absorbed" if mark.outcome == "ignored" else mark.outcome,
-        "text": f"{name} {mark.score:.3g}",
+        "text": f"{name} {score_text(mark.score)}",
         "until": int(steps.last_kept[mark.row]),
     }
     error = ERROR_NAMES.get(CODE_NAMES[answers.errors.code[mark.row]])

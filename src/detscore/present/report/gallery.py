@@ -8,21 +8,22 @@ import numpy as np
 
 from detscore.analysis.answers import Answers
 from detscore.analysis.examples import (
-    WORST_IMAGES,
     Cases,
     cases_by_cell,
     cases_by_kind,
     images_to_show,
 )
+from detscore.analysis.label_audit import KINDS
 from detscore.analysis.score_steps import ScoreSteps
 from detscore.present.report.cards import Card, make_card
 from detscore.tables.arrays import Longs
 
-MOST_IMAGES = 300
+WORST_IMAGES = 24
+MOST_IMAGES = 400
 MOST_BYTES = 6_000_000
-# Thumbnails shrink once most of the room is taken, so that more filters have an example.
-LARGE_SIDE, SMALL_SIDE, BYTES_OF_LARGE = 560, 320, 4_000_000
-SUSPECTS_LISTED = 20
+# Later thumbnails are smaller, so that more filters have an example.
+LARGE_SIDE, SMALL_SIDE, BYTES_OF_LARGE = 560, 320, 2_500_000
+SUSPECTS_OF_A_KIND = 5
 
 
 class Gallery:
@@ -34,14 +35,17 @@ class Gallery:
         self.kinds = cases_by_kind(answers)
         self.groups = _groups(self.kinds, cases_by_cell(answers, places))
         self._images = {key: cases.images for key, cases in self.groups.items()}
+        kind = answers.suspect_labels.kind
+        ranks = (np.flatnonzero(kind == each)[:SUSPECTS_OF_A_KIND] for each in range(len(KINDS)))
+        self.listed_suspects = sorted(np.concatenate(list(ranks)).tolist())
         first = [
             *self.kinds["any"].images[:WORST_IMAGES].tolist(),
-            *self.kinds["suspect"].image[:SUSPECTS_LISTED].tolist(),
+            *self.kinds["suspect"].image[self.listed_suspects].tolist(),
         ]
         self.cards: dict[int, Card] = {}
         self.is_sample = False
         size = 0
-        for image in images_to_show(self._images, first):
+        for image in images_to_show(self._images.values(), first, len(paths)):
             if size > MOST_BYTES or len(self.cards) == MOST_IMAGES:
                 self.is_sample = True
                 break
@@ -85,6 +89,6 @@ def _groups(kinds: dict[str, Cases], cells: dict[tuple[int, int], Cases]) -> dic
     }
     by_cell = {f"cell/{row}/{column}": cases for (row, column), cases in cells.items()}
     groups = {f"{kind}/all": cases for kind, cases in kinds.items() if len(cases.image)}
-    for tier in (by_cell, *by_class.values()):
+    for tier in (by_class.pop("any"), by_cell, *by_class.values()):
         groups.update(sorted(tier.items(), key=lambda each: -len(each[1].image)))
     return groups

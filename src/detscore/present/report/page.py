@@ -115,8 +115,9 @@ def _examples(contents: Contents) -> dict[str, Any]:
     gallery = Gallery(answers, steps, matrix.places, paths)
     classes = tables.class_rows(answers, contents.intervals, steps, gallery, percent)
     data = gallery.data() | {
-        "scores": [f"{score:.3g}" for score in steps.scores],
+        "scores": list(map(slider.score_text, steps.scores)),
         "overall": slider.changes(slider.rate_cells(at, percent) for at in steps.overall()),
+        "suspectKinds": ["suspect", *SUSPECT_NAMES],
         "classes": {row["label"]: row["changes"] for row in classes},
     }
     return {

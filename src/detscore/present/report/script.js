@@ -73,13 +73,14 @@ function searchClasses() {
 // The gallery
 
 const examples = () => data.groups[group]?.at(-1) ?? [];
-const isOfSuspects = () => byId("kind").selectedOptions[0].parentNode.label === "Suspect labels";
+const isOfSuspects = () => data.suspectKinds.includes(group.split("/")[0]);
 
 function newCard(place, enlarged) {
   const [image, chosen] = examples()[place];
   const source = data.cards[image];
   const node = byId("card").content.firstElementChild.cloneNode(true);
   const find = (selector) => node.querySelector(selector);
+  node.classList.toggle("filtered", group !== "any/all");
   find(".frame").style.setProperty("--ratio", source.frame.join(" / "));
   find("svg").setAttribute("viewBox", `0 0 ${source.frame.join(" ")}`);
   if (source.picture) find("img").src = source.picture;
@@ -108,10 +109,10 @@ function newCard(place, enlarged) {
 }
 
 function stateOf(mark) {
-  // A suspect may rest on a prediction below the slider, and would make no sense without it.
   const kept = slider.valueAsNumber <= mark.until;
   if (mark.kind === "label") return kept ? "found" : "fn";
   if (mark.kind === "ignored") return "ignored";
+  // A suspect may rest on a prediction below the slider, and would make no sense without it.
   if (!kept && !(mark.chosen && isOfSuspects())) return null;
   return mark.kind === "absorbed" ? "ignored" : mark.kind;
 }
@@ -171,8 +172,7 @@ function showMore() {
 function showGroup(key, title = "") {
   const [kind, label] = key.split("/");
   const isCell = kind === "cell";
-  Object.assign(byId("cell"), { value: key, textContent: title, hidden: !isCell });
-  byId("cell").value = isCell ? key : "";
+  Object.assign(byId("cell"), { value: isCell ? key : "", textContent: title, hidden: !isCell });
   byId("kind").value = isCell ? key : kind;
   byId("label").value = isCell ? "all" : label;
   group = key;

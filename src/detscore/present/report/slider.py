@@ -16,6 +16,14 @@ def step_count(classes: int) -> int:
     return STEPS_WITH_MANY_CLASSES if classes > MANY_CLASSES else STEPS
 
 
+def score_text(score: float) -> str:
+    """
+    >>> score_text(0.99995), score_text(0.5), score_text(528.4), score_text(0.00123)
+    ('1.000', '0.500', '528', '0.00123')
+    """
+    return f"{score:.3f}" if score == 0 or 0.1 <= score <= 1 else f"{score:.3g}"
+
+
 def count_cells(counts: Counts) -> list[str]:
     return [f"{count:,}" for count in (counts.tp, counts.fp, counts.fn)]
 

@@ -9,9 +9,9 @@ from detscore.analysis.intervals import Intervals
 from detscore.analysis.score_steps import ScoreSteps
 from detscore.present.plots.mistakes import pooled_matrix
 from detscore.present.report.cards import SUSPECT_NAMES, image_name
-from detscore.present.report.gallery import SUSPECTS_LISTED, Gallery
+from detscore.present.report.gallery import Gallery
 from detscore.present.report.privacy import last_part
-from detscore.present.report.slider import changes, rate_cells
+from detscore.present.report.slider import changes, rate_cells, score_text
 from detscore.tables.arrays import Longs
 from detscore.tables.errors import counted
 
@@ -69,8 +69,8 @@ def suspect_rows(answers: Answers, gallery: Gallery) -> list[dict[str, Any]]:
     truth, cases = answers.result.truth, gallery.kinds["suspect"]
     digits = ".3f" if truth.normalised else ".0f"
     rows = []
-    for rank, each in enumerate(answers.suspect_labels[:SUSPECTS_LISTED]):
-        image = int(cases.image[rank])
+    for rank in gallery.listed_suspects:
+        each, image = answers.suspect_labels[rank], int(cases.image[rank])
         rows.append(
             {
                 "kind": SUSPECT_NAMES[each.kind],
@@ -81,7 +81,7 @@ def suspect_rows(answers: Answers, gallery: Gallery) -> list[dict[str, Any]]:
                 "suggested": each.suggested_class if each.kind == "wrong_class" else None,
                 "record": "-" if each.source is None else last_part(each.source),
                 "box": " ".join(format(value, digits) for value in each.box),
-                "score": f"{each.score:.3g}",
+                "score": score_text(each.score),
             }
         )
     return rows
