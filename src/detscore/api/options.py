@@ -45,6 +45,21 @@ class Options(ReadOptions, total=False):
     threads: int | None
 
 
+KINDS: dict[str, tuple[Any, str]] = {
+    "protocol": (str | Protocol, "a name or a Protocol"),
+    "rename": (Mapping, 'a dict like {"van": "car"}'),
+    "threads": (int | np.integer, "a whole number"),
+    "image_sizes": (str | os.PathLike | Mapping, "a path or a dict"),
+    **dict.fromkeys(
+        ("split", "images", "image_labels", "hierarchy"), (str | os.PathLike, "a path or a name")
+    ),
+    **dict.fromkeys(("classes", "sigmas"), (Iterable, "a list")),
+    **dict.fromkeys(
+        ("only_images", "names", "pred_names"), (Iterable | os.PathLike, "a list or a path")
+    ),
+}
+
+
 def check_options(options: Options) -> None:
     """Refuses what is wrong whatever the inputs hold, before time is spent on reading them."""
     if unknown := [name for name in options if name not in Options.__annotations__]:
@@ -56,6 +71,9 @@ def check_options(options: Options) -> None:
             raise InputError(f"--{name} must be one of {listed(choices)}, not {quoted(value)}.")
     for name in ("conf", "min_score"):
         optional_number(options, name)
+    for name, (kinds, wanted) in KINDS.items():
+        if (value := options.get(name)) is not None and not isinstance(value, kinds):
+            raise InputError(f"{name} must be {wanted}, not {quoted(value)}.")
     _whole_number(1 if options.get("threads") is None else options.get("threads"), "--threads")
     chosen = options.get("protocol")
     _adjusted(

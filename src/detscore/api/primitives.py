@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from detscore.formats.arrays import as_array
 from detscore.formats.boxes import BoxFormat, as_xywh
+from detscore.formats.labels import as_key
 from detscore.kernels.box_overlap import BoxOverlap
 from detscore.kernels.curves import Integrator
 from detscore.scoring.curves import INTERPOLATIONS
@@ -38,12 +39,13 @@ def average_precision(
     if ranked.ndim != 1 or ranked.dtype.kind not in "biuf" or ((ranked != 0) & (ranked != 1)).any():
         raise InputError("hits must be a flat list of True and False, or of 1 and 0.")
     ranks = np.flatnonzero(ranked)
-    if not (float(n_ground_truth).is_integer() and len(ranks) <= n_ground_truth):
+    count = as_key(n_ground_truth)
+    if not (isinstance(count, int) and len(ranks) <= count < 1 << 63):
         raise InputError(f"n_ground_truth must be a whole number, at least the {len(ranks)} hits.")
-    if n_ground_truth == 0:
+    if count == 0:
         return np.nan
     false_ahead = np.append(ranks, len(ranked)) - np.arange(len(ranks) + 1)
-    return Integrator(*method, 0, len(ranks)).integrate(false_ahead, int(n_ground_truth))
+    return Integrator(*method, 0, len(ranks)).integrate(false_ahead, count)
 
 
 def box_iou(boxes: ArrayLike, others: ArrayLike, *, box_format: BoxFormat = "xyxy") -> Floats:

@@ -24,9 +24,10 @@ def as_xywh(given: Any, box_format: str, name: str) -> Floats:
     if boxes.size and (boxes.ndim not in (1, 2) or boxes.shape[-1] != 4):
         raise InputError(f"{name} must have the shape (N, 4), not {boxes.shape}.")
     boxes = boxes.reshape(-1, 4)
-    for near, far in (boxes.T[::2], boxes.T[1::2]):  # NumPy is slow on rows of two.
-        if box_format == "xyxy":
-            far -= near
-        elif box_format == "cxcywh":
-            near -= far / 2
+    with np.errstate(invalid="ignore", over="ignore"):  # Such boxes are refused later, by name.
+        for near, far in (boxes.T[::2], boxes.T[1::2]):  # NumPy is slow on rows of two.
+            if box_format == "xyxy":
+                far -= near
+            elif box_format == "cxcywh":
+                near -= far / 2
     return boxes

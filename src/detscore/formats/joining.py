@@ -115,8 +115,21 @@ def _join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
             f"which {problem} the ground truth ({counted(unknown, 'such image')}). "
             f"Are both from the same split?{advice}"
         )
+    if not own.has_ids:
+        _refuse_twins(predictions, found)
     predictions = replace(predictions, images=known, image=image)
     return predictions.noting(note) if note else predictions
+
+
+def _refuse_twins(predictions: Predictions, found: Ints) -> None:
+    """Two names for one image, as when a folder holds the files of two runs."""
+    shared = np.flatnonzero(np.bincount(found[found >= 0]) > 1)
+    if len(shared):
+        names = [predictions.images.keys[at] for at in np.flatnonzero(found == shared[0]).tolist()]
+        raise InputError(
+            f"{predictions.source.name} has predictions for {listed(names)}, which all fit one "
+            "image of the ground truth. Give the predictions of one run and one split."
+        )
 
 
 def _join_classes(
@@ -124,12 +137,13 @@ def _join_classes(
 ) -> Predictions:
     own, known = predictions.classes, truth.classes
     found = find_keys(own.ids, known.ids)
-    # A class that is called by its number has no name.
-    named = np.array([isinstance(as_number(name), str) for name in own.names], bool)
+    named = _have_names(own, known)
     if named.any():
         by_name = look_up_loosely(own.names, known.names, plain_name)
         if (named & (by_name >= 0)).any() or {*renames, *renames.values()} & {*own.names}:
-            found = np.where(named & (own.declared | (found < 0)), by_name, found)
+            is_text = np.array([isinstance(key, str) for key in own.ids], bool)
+            outranks_id = own.declared | (found < 0) | (is_text & (by_name >= 0))
+            found = np.where(named & outranks_id, by_name, found)
         elif own.declared and known.declared and (found >= 0).any():
             predictions = predictions.noting(
                 "No class has the same name on both sides, so classes were joined by id."
@@ -146,6 +160,18 @@ def _join_classes(
     names = [own.names[code] for code in extra]
     classes = replace(known, ids=[*known.ids, *names], names=[*known.names, *names])
     return replace(predictions, classes=classes, label=recoded(predictions.label, found))
+
+
+def _have_names(own: Classes, known: Classes) -> Bools:
+    """A class that is called by a number has no name, unless the labels' names are numerals too."""
+    worded = np.array([isinstance(as_number(name), str) for name in own.names], bool)
+    has_numerals = any(
+        name.isdecimal() and (known.declared or isinstance(key, str))
+        for key, name in zip(known.ids, known.names, strict=True)
+    )
+    are_ids = list(map(as_number, own.names)) == list(own.ids) and {*own.names} - {*known.names}
+    all_named = has_numerals and (own.declared or worded.any()) and not are_ids
+    return np.ones_like(worded) if all_named else worded
 
 
 def _refuse_names_against_numbers(

@@ -29,7 +29,7 @@ from detscore.formats.recognising import (
 from detscore.formats.shards import check_one_input, several_files, shard_names, shard_paths
 from detscore.formats.text.label_folders import holds_rows, row_files
 from detscore.formats.yolo_config import config_in
-from detscore.tables.errors import InputError
+from detscore.tables.errors import InputError, listed
 
 LABEL_FOLDERS = ("labels", "labelTxt", "Annotations", "obj_train_data", "ground-truth")
 IMAGE_LIST = "image list"
@@ -84,7 +84,25 @@ def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) ->
     if splits and not with_extension(files, ".xml") and not row_files(path, files):
         split = chosen_split(splits, options, path)
         return locate(path / split, stated, options, predicted=predicted)._replace(split=split)
-    return _commonest(path, files_under(path) if folders else files, stated, predicted=predicted)
+    files = files_under(path) if folders else files
+    if folders and not predicted and (inner := _data_set_in(path, files)):
+        return locate(path / inner, stated, options, predicted=False)
+    return _commonest(path, files, stated, predicted=predicted)
+
+
+def _data_set_in(folder: Path, files: list[str]) -> str | None:
+    """A subfolder with splits of its own, such as VOCdevkit's VOC2007. They are never pooled."""
+    places = {file.rpartition("/")[0] for file in files if not is_picture(file)}
+    inner = {part for place in places for part in place.split("/")[1:]}
+    if "ImageSets" not in inner and not any(map(split_of, inner)):
+        return None
+    labels = row_files(folder, files) + with_extension(files, ".xml") + shard_names(files)
+    roots = sorted({file.partition("/")[0] for file in labels if "/" in file})
+    if not all("/" in file for file in labels) or not roots:
+        return None
+    if len(roots) > 1:
+        raise InputError(f"{folder} holds several data sets ({listed(roots)}). Give one of them.")
+    return roots[0]
 
 
 def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) -> Located:
@@ -107,9 +125,9 @@ def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) 
     chosen = kinds[format]
     # A model that found nothing may leave an empty folder.
     if not chosen and (files or not predicted):
+        lack = f"no {stated} files" if stated else "none as .txt, .xml, .json, .csv or .parquet"
         raise InputError(
-            f"{folder} holds no {'predictions' if predicted else 'labels'}: it has no .txt, .xml, "
-            ".json, .csv or .parquet files."
+            f"{folder} holds no {'predictions' if predicted else 'labels'}: it has {lack}."
         )
     if format == TEXT:
         return Located(TEXT, folder, files)

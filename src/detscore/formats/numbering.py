@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from detscore.formats.evidence import Reading, clear_winner, votes_for
-from detscore.formats.keys import as_number, find_keys, look_up_loosely
+from detscore.formats.keys import as_number, find_keys, look_up, look_up_loosely
 from detscore.formats.naming import class_names, plain_name
 from detscore.formats.options import ReadOptions
 from detscore.tables.arrays import Ints
@@ -44,6 +44,7 @@ def renumbered(
         listing = truth.classes.declared or names is not None
         return _with_ids(predictions, _picked(places, known) if listing else places)
 
+    is_yolo = predictions.source.format.startswith("YOLO")
     if not are_ids and names is None and truth.images.has_ids and truth.classes.declared:
         readings: dict[str, list[Key]] = {"the labels' category ids": list(own)}
         readings["places in the labels' list of categories, from 0"] = _picked(own, known)
@@ -54,8 +55,13 @@ def renumbered(
             readings["COCO's ids, 1 to 90"] = [
                 COCO_IDS.index(key) if key in COCO_IDS else -1 for key in own
             ]
+    elif not (are_ids or is_yolo) and names is None and truth.classes.declared:
+        readings = {"the labels' class numbers": list(own)}
     else:
         return predictions
+    if not are_ids and names is None:
+        by_name = look_up(map(str, own), truth.classes.names).tolist()
+        readings["the labels' class names"] = _picked(by_name, known)
     is_listed = truth.classes.declared or names is not None
     fitting: dict[str, list[Key]] = {}
     for reading, ids in readings.items():

@@ -85,7 +85,8 @@ def _canvases(truth: GroundTruth, predictions: Predictions) -> Ints:
             )
         table.refuse(
             (expected[:, 0] == 0) & ~masks.has_runs & masks.drawn,
-            "has polygons, which cannot be filled since their image has no width and height.",
+            "has polygons, which cannot be filled since their image has no width and height. "
+            "Give --image-sizes, or score boxes with --task bbox.",
         )
     return canvases
 

@@ -9,16 +9,24 @@ from detscore.formats.labels import Labels
 from detscore.formats.outlines import oriented_columns
 from detscore.formats.text.per_image import ImageFiles
 from detscore.formats.text.rows import TextRows
+from detscore.formats.units import LARGEST_SHARE
 from detscore.tables.arrays import Bools
 
 HEADER = re.compile(r"(imagesource|gsd|acquisition[ _]dates?) ?:", re.IGNORECASE)
+FLAGS = (0, 1, 2)
+"""The devkit gives 2 to an object that it cuts when it splits an image."""
 
 
 def is_dota(rows: TextRows) -> bool:
-    """Whether most rows are a header, or have eight numbers and then a word."""
+    """Whether most rows are a header, or eight numbers and then a word, or a class and a flag."""
     rows = rows[:1000]
     begins_with_word = np.isnan(rows.numbers(0, 1)[:, 0])
     fitting = _headers(rows) | (~begins_with_word & (rows.worded > 8))
+    numbered = (rows.counts == 10) & (rows.worded == 0)
+    numbers = rows[numbered].numbers(0, 10)
+    fitting[numbered] = np.isin(numbers[:, 9], FLAGS) & (
+        numbers[:, 1:8].max(axis=1) > LARGEST_SHARE
+    )
     return bool(2 * fitting.sum() > len(rows))
 
 
@@ -30,12 +38,14 @@ def read_dota(files: ImageFiles) -> Draft:
     corners = rows.numbers(0, 8)
     named = np.isnan(rows.numbers(8, 1)[:, 0])
     rows.refuse(np.isnan(corners).any(axis=1) | (~named & (rows.worded > 0)), expected)
+    flags = np.where(rows.counts > name_ends, rows.numbers(rows.counts - 1, 1)[:, 0], 0)
+    rows.refuse(~np.isin(flags, FLAGS), f"{expected} of 0, 1 or 2")
     return Draft(
         source=rows.source(files.name, "DOTA", "dota"),
         image=Labels(rows.files, files.images),
         label=rows.classes(8, name_ends),
         shapes=oriented_columns(corners),
-        difficult=(rows.counts > name_ends) & (rows.numbers(rows.counts - 1, 1)[:, 0] != 0),
+        difficult=flags > 0,
     )
 
 

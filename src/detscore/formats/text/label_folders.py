@@ -58,7 +58,8 @@ def read_label_folder(
     stems = [file[:-4] for file in labels]
     if (given := options.get("images")) is not None:
         folders = [given_folder(given)]
-        pictures = entries(folders[0])[0]
+        is_nested = any("/" in file for file in labels)
+        pictures = files_under(Path(folders[0])) if is_nested else entries(folders[0])[0]
     else:
         folders = folders_beside(folder)
         twin = swapped(folder.absolute(), "labels", "images")

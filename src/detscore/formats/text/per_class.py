@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +10,21 @@ import numpy as np
 from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft, without_scores
 from detscore.formats.labels import Labels
+from detscore.formats.naming import plain_name
 from detscore.formats.outlines import oriented_columns
 from detscore.formats.text.rows import read_rows
 from detscore.formats.units import are_normalised
 from detscore.tables.errors import InputError, quoted
 from detscore.workers import Workers
 
-RESULT_FILE = re.compile(r"(?:task[12]|(?:comp\d.*?_)?det_[^_]+)_(.+)\.txt", re.IGNORECASE)
+RESULT_FILE = re.compile(r"(?:.*/)?(?:task[12]|(?:comp\d.*?_)?det_[^_]+)_(.+)\.txt", re.IGNORECASE)
 
 
-def read_class_files(name: str, paths: list[str], workers: Workers) -> Draft:
+def read_class_files(
+    name: str, paths: list[str], known: Collection[str], workers: Workers
+) -> Draft:
     """Each line has an image, a score, and then a box (x1 y1 x2 y2) or four corners."""
-    matches = [(RESULT_FILE.fullmatch(path.name), path.stem) for path in map(Path, paths)]
-    classes = [match[1] if match else stem for match, stem in matches]
+    classes = _classes_of(list(map(Path, paths)), known)
     if twice := [each for each, count in Counter(classes).items() if count > 1]:
         raise InputError(
             f"{name} has several result files for the class {quoted(twice[0])}. "
@@ -52,3 +55,16 @@ def read_class_files(name: str, paths: list[str], workers: Workers) -> Draft:
         normalised=bool(len(rows)) and are_normalised(numbers[:, 1:]),
         score=numbers[:, 0],
     )
+
+
+def _classes_of(paths: list[Path], known: Collection[str]) -> list[str]:
+    """Splits hold underscores as classes do, so the labels show where the class begins."""
+    matches = [(RESULT_FILE.fullmatch(path.name), path.stem) for path in paths]
+    classes = ends = [match[1] if match else stem for match, stem in matches]
+    plain = {*map(plain_name, known)}
+    while plain.isdisjoint(map(plain_name, ends)):
+        heads, _, tails = zip(*(end.partition("_") for end in ends), strict=True)
+        if len({*heads}) > 1 or not all(tails):
+            return classes
+        ends = list(tails)
+    return ends

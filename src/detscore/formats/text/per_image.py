@@ -1,5 +1,6 @@
 """A text file for each image, with a class and a shape to a line, as YOLO's are."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -30,6 +31,7 @@ from detscore.tables.errors import InputError
 
 YOLO_LABELS, YOLO_PREDICTIONS = Layout.of("cxcywh"), Layout.of("cxcywh", "last")
 TEXT_LABELS, TEXT_PREDICTIONS = Layout.of("xyxy"), Layout.of("xyxy", "first")
+NUMBER = re.compile(r"-?[\d.]*\d")
 
 
 class ImageFiles(NamedTuple):
@@ -66,6 +68,7 @@ def read_labels(
     if len(rows) and _hold_scores(rows, ends):
         raise _looks_predicted(files)
     label, numbers = _class_and_numbers(rows, ends, 4, known, "a class and the 4 numbers of a box")
+    _refuse_stray_words(files, label, numbers, known)
     usual = YOLO_LABELS if _is_yolo(files, label, numbers) else TEXT_LABELS
     if stated in BOX_COLUMNS:
         layout = usual = Layout.of(stated)
@@ -84,7 +87,10 @@ def read_predictions(
         return _in_stated_layout(files, parse_layout(stated, "--pred-format"))
     if _has_yolo_shapes(files, 5) and (rows.counts > 7).mean() > 0.5:
         points = int(truth.keypoints.lengths.max()) // 3 if truth.keypoints else None
-        return _yolo_draft(files, predicted_shapes(rows, shapes, files.yolo_kind, points))
+        # Four vertices are an oriented box, unless the labels are other polygons.
+        are_masks = truth.masks and truth.corners is None and (rows.counts == 10).all()
+        kind = files.yolo_kind or ("segment" if are_masks else "")
+        return _yolo_draft(files, predicted_shapes(rows, shapes, kind, points))
     if len(rows) and (rows.counts - np.maximum(rows.worded, 1) == 4).mean() > 0.5:
         raise without_scores(
             rows.place(int((rows.counts - np.maximum(rows.worded, 1) == 4).argmax()))
@@ -194,9 +200,23 @@ def _class_and_numbers(
 def _has_stray_number(name: str, names: Sequence[str], known: Collection[str]) -> bool:
     """ "speed limit 30" is a name. "car 30" is a row with a number too many, if "car" is one."""
     head, _, last = name.rpartition(" ")
-    if name in known or not last[:1].isdigit() or not last.replace(".", "").isdigit():
+    if name in known or not NUMBER.fullmatch(last):
         return False
-    return isinstance(as_number(last), str) or head in names or head in known
+    is_run = sum(bool(NUMBER.fullmatch(word)) for word in name.split()) > 2
+    return is_run or isinstance(as_number(last), str) or head in names or head in known
+
+
+def _refuse_stray_words(
+    files: ImageFiles, label: Labels, coordinates: Floats, known: Collection[str]
+) -> None:
+    """Among YOLO's rows a word is a slip, such as the letter O. It is no class of its own."""
+    words = [isinstance(as_number(name), str) and name not in known for name in label.values]
+    if any(words) and files.stated not in BOX_COLUMNS and are_normalised(coordinates):
+        is_word = np.array(words)[label.codes]
+        files.rows.refuse(
+            is_word & (is_word.mean() <= 0.5),
+            "a row with a class number, as the others are (or list its name with --names)",
+        )
 
 
 def _in_stated_layout(files: ImageFiles, layout: Layout) -> Draft:

@@ -26,10 +26,15 @@ def read_prediction_folder(
     stated, texts = options.get("pred_format") or "", row_files(folder, files)
     stems = [file[:-4] for file in texts]
     by_class = list(filter(RESULT_FILE.fullmatch, texts))
-    if not by_class and (stated in ("voc", "dota") or {*stems} <= {*truth.classes.names}):
+    like_classes = 2 * len({*stems} & {*truth.classes.names}) > len(stems)
+    # Images may be numbered as classes are.
+    are_classes = like_classes and (find_files(stems, truth.images) < 0).all()
+    if not by_class and (stated in ("voc", "dota") or are_classes):
         by_class = texts
     if by_class and (find_files([file[:-4] for file in by_class], truth.images) < 0).any():
-        return read_class_files(str(folder), paths_in(folder, by_class), workers)
+        return read_class_files(
+            str(folder), paths_in(folder, by_class), truth.classes.names, workers
+        )
     found = ImageFiles(str(folder), read_rows(paths_in(folder, texts), workers), stems, stated)
     draft = read_predictions(found, shapes, truth, options)
     is_numbered = all(isinstance(key, int) for key in draft.label.values)

@@ -1,0 +1,150 @@
+"""Files and options that invite a silent misreading."""
+
+import pytest
+
+from detscore import InputError, average_precision, evaluate, read_ground_truth
+from support.label_files import voc_object, write
+
+YOLO = {"gt/a.txt": "0 .25 .4 .3 .4", "gt/b.txt": "1 .6 .5 .2 .6"}
+YOLO_FOUND = {"pred/a.txt": "0 .25 .4 .3 .4 .9", "pred/b.txt": "1 .6 .5 .2 .6 .8"}
+TEXT = {"gt/a.txt": "cat 20 20 80 60", "gt/b.txt": "dog 100 20 140 80"}
+SQUARE = "10 10 50 10 50 30 10 30"
+
+
+def scored(root, files, **options):
+    write(root, files)
+    return evaluate(root / "gt", root / "pred", **options)
+
+
+def coco(names, first_id=1, **more):
+    """The boxes of `TEXT`, one of each class."""
+    boxes = [[20, 20, 60, 40], [100, 20, 40, 60]]
+    return {
+        "images": [{"id": at, "file_name": f"{stem}.jpg"} for at, stem in enumerate("ab")],
+        "categories": [{"id": first_id + at, "name": name} for at, name in enumerate(names)],
+        "annotations": [
+            {"image_id": at, "category_id": first_id + at, "bbox": box, **more}
+            for at, box in enumerate(boxes)
+        ],
+    }
+
+
+def text_found(first, second):
+    return {"pred/a.txt": f"{first} .9 20 20 80 60", "pred/b.txt": f"{second} .8 100 20 140 80"}
+
+
+def class_files(first, second):
+    return {f"pred/{first}.txt": "a .9 20 20 80 60", f"pred/{second}.txt": "b .8 100 20 140 80"}
+
+
+def moved(files, folder):
+    return {f"{folder}/{name.partition('/')[2]}": text for name, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        ({"gt": coco("21")} | text_found(2, 1), {}),
+        ({"gt": coco("2B")} | text_found(2, "B"), {}),
+        ({"gt": coco("01"), "pred": coco("01", first_id=0, score=0.9)}, {}),
+        ({"gt": coco("01"), "pred": coco("12", score=0.9)}, {}),
+        ({"gt": coco("21")} | class_files("Task2_2", "Task2_1"), {}),
+        (YOLO | YOLO_FOUND | {"gt/classes.txt": "1\n2"}, {"pred_names": ["1", "2"]}),
+        (YOLO | YOLO_FOUND | {"gt/classes.txt": "1\n0"}, {"pred_names": ["1", "0"]}),
+        (YOLO | YOLO_FOUND | {"gt/classes.txt": "1\n0"}, {}),
+        (
+            YOLO | text_found(30, 50),
+            {"names": ["30", "50"], "image_sizes": dict.fromkeys("ab", (200, 100))},
+        ),
+    ],
+)
+def test_classes_whose_names_are_numerals(tmp_path, files, options):
+    assert scored(tmp_path, files, **options).map50 == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        class_files("VOC2007/Main/comp4_det_test_cat", "VOC2007/Main/comp4_det_test_dog"),
+        class_files("comp4_det_my_val_cat", "comp4_det_my_val_dog"),
+        class_files("cat", "dog") | {"pred/cow.txt": "a .9 1 1 9 9"},
+    ],
+)
+def test_a_result_file_for_each_class(tmp_path, found):
+    assert scored(tmp_path, TEXT | found).map50 == pytest.approx(1)
+
+
+def test_dota_classes_may_be_numbers(tmp_path):
+    labels = f"{SQUARE} 3 0\n60 60 90 60 90 90 60 90 3 2"
+    result = scored(tmp_path, {"gt/a.txt": labels, "pred/Task1_3.txt": f"a .9 {SQUARE}"})
+    assert (result.task, result.map50) == ("obb", pytest.approx(1))
+
+
+def test_four_predicted_vertices_are_a_mask_beside_other_polygons(tmp_path):
+    files = {"gt/a.txt": "0 .1 .1 .5 .1 .5 .5", "pred/a.txt": "0 .1 .1 .3 .1 .5 .1 .5 .5 .9"}
+    result = scored(tmp_path, files, image_sizes={"a.jpg": (200, 100)})
+    assert (result.task, result.map50) == ("segm", pytest.approx(1))
+
+
+def test_a_folder_above_a_data_set_does_not_pool_its_splits(tmp_path):
+    files = moved(YOLO, "gt/set/labels/val") | {"gt/set/labels/train/c.txt": YOLO["gt/a.txt"]}
+    assert scored(tmp_path / "yolo", files | YOLO_FOUND).map50 == pytest.approx(1)
+    xml = f"<annotation>{voc_object('cat', (20, 20, 80, 60))}</annotation>"
+    files = {f"VOC2007/Annotations/{stem}.xml": xml for stem in "ab"}
+    write(tmp_path / "VOCdevkit", files | {"VOC2007/ImageSets/Main/test.txt": "b"})
+    assert read_ground_truth(tmp_path / "VOCdevkit").images.keys == ["b"]
+
+
+def test_background_pictures_in_subfolders(tmp_path):
+    write(tmp_path, moved(YOLO, "gt/day") | {f"shots/day/{stem}.png": (8, 8) for stem in "abc"})
+    truth = read_ground_truth(tmp_path / "gt", images=tmp_path / "shots")
+    assert truth.images.keys == ["day/a", "day/b", "day/c"]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (
+            YOLO | moved(YOLO_FOUND, "pred/exp/labels") | moved(YOLO_FOUND, "pred/exp2/labels"),
+            "'exp/labels/a', 'exp2/labels/a', which all fit one image",
+        ),
+        (moved(YOLO, "gt/x/val") | moved(YOLO, "gt/y/val") | YOLO_FOUND, "several data sets"),
+        (YOLO | YOLO_FOUND | {"gt/c.txt": "O .5 .5 .1 .1"}, "c.txt:1 should be a row with a class"),
+        (YOLO | YOLO_FOUND | {"gt/c.txt": "0 1e999 .5 1e999 .1"}, "c.txt:1"),
+        (TEXT | {"pred/a.txt": f"cat .9 {SQUARE}"}, "a.txt:1 should be a class and 5 numbers"),
+        (YOLO_FOUND | {"gt/a.txt": f"{SQUARE} plane 0.9"}, "a.txt:1 .* flag of 0, 1 or 2"),
+        (
+            {"gt/0.txt": YOLO["gt/a.txt"], "gt/2.txt": YOLO["gt/b.txt"]}
+            | dict.fromkeys(("pred/0.txt", "pred/1.txt"), YOLO_FOUND["pred/a.txt"]),
+            "refers to image '1'",
+        ),
+    ],
+)
+def test_what_would_be_misread_is_refused(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        scored(tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "classes",
+        "rename",
+        "only_images",
+        "protocol",
+        "sigmas",
+        "pred_names",
+        "image_sizes",
+        "images",
+    ],
+)
+def test_an_option_of_the_wrong_kind_is_named(name):
+    with pytest.raises(InputError, match=f"{name} must be"):
+        evaluate(coco("xy"), [], **{name: 3})
+
+
+@pytest.mark.parametrize("count", [None, "3", 10**30])
+def test_a_count_of_objects_that_is_none(count):
+    with pytest.raises(InputError, match="n_ground_truth"):
+        average_precision([1, 0], count)
