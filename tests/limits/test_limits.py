@@ -1,6 +1,7 @@
 """Each limit refuses quickly and by name, and large input within the limits is cheap."""
 
 import base64
+import gzip
 import io
 import json
 import subprocess
@@ -121,6 +122,14 @@ def test_yaml_aliases(tmp_path, found):
     (tmp_path / "data.yaml").write_text("\n".join(lines))
     process = capped_eval(tmp_path / "data.yaml", found, **QUICK)
     assert "limit of 10,000,000 characters of YAML" in refusal(process)
+
+
+def test_decompressed_size(truth, tmp_path):
+    """Ten gigabytes of text, in ten megabytes."""
+    text = gzip.compress(b"x" * 10_000_000)
+    (tmp_path / "found.json.gz").write_bytes(gzip.compress(b'{"info": "') + text * 1000)
+    process = capped_eval(truth, tmp_path / "found.json.gz", megabytes=2000, seconds=10)
+    assert "limit on decompressed size" in refusal(process)
 
 
 def test_the_pixels_of_a_picture(tmp_path, found):

@@ -1,0 +1,69 @@
+"""Tables made fit to travel between machines, and put together again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from detscore.tables.arrays import Ints
+from detscore.tables.catalogs import Classes, Images
+from detscore.tables.detections import AnyTable, Predictions, Table
+from detscore.tables.masks import Masks
+from detscore.tables.ragged import Ragged
+from detscore.tables.sources import Source
+
+NO_IMAGES = Images.of_keys([])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ShardRows(Predictions):
+    """Predictions that keep their piece of a shard, and as `record` their row in it."""
+
+    piece: Ints
+    pieces: Mapping[int, Source]
+
+    def describe(self, row: int) -> str:
+        return self.pieces[int(self.piece[row])].describe(int(self.records[row]))
+
+
+def portable(table: AnyTable) -> AnyTable:
+    """Chosen rows still point into all the masks, poses and records; this holds only its own."""
+    return replace(
+        table,
+        source=Source(table.source.name, table.source.format),
+        masks=None if table.masks is None else Masks.concatenate([table.masks]),
+        keypoints=None if table.keypoints is None else table.keypoints.compact(),
+    )
+
+
+def without_catalogs(rows: ShardRows) -> ShardRows:
+    return replace(rows, images=NO_IMAGES, classes=Classes.of_ids([]), notes=(), pieces={})
+
+
+def concatenated(tables: Sequence[AnyTable]) -> AnyTable:
+    """With the catalogs of the first. A column that only some have is empty in the others."""
+    columns = {
+        field.name: _column(tables, field.name)
+        for field in fields(tables[0])
+        if any(
+            isinstance(getattr(each, field.name), np.ndarray | Masks | Ragged) for each in tables
+        )
+    }
+    return replace(tables[0], **columns)
+
+
+def _column(tables: Sequence[Table], name: str) -> Any:
+    given = [getattr(table, name) for table in tables]
+    model = next(column for column in given if column is not None)
+
+    def empty(count: int) -> Any:
+        if isinstance(model, np.ndarray):
+            return np.full((count, *model.shape[1:]), np.nan)
+        return Masks.none(count) if isinstance(model, Masks) else Ragged.empty(count, np.float64)
+
+    parts = [
+        empty(len(table)) if column is None else column
+        for table, column in zip(tables, given, strict=True)
+    ]
+    return np.concatenate(parts) if isinstance(model, np.ndarray) else model.concatenate(parts)
