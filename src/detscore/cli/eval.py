@@ -9,8 +9,9 @@ from detscore.analysis.bootstrap import Resampling
 from detscore.analysis.intervals import find_intervals
 from detscore.analysis.requirements import judge, parse_requirement
 from detscore.api import exports
-from detscore.api.evaluation import read_inputs, score_tables
+from detscore.api.evaluation import scorer
 from detscore.api.result import Result
+from detscore.cli.cluster import cluster_client, cluster_options
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.plotting import PlotFolder, plot_options
@@ -18,6 +19,7 @@ from detscore.cli.resampling import resampling_options
 from detscore.present.interval_view import interval_view, intervals_json
 from detscore.present.json_output import verdicts_json
 from detscore.present.score_view import score_view, verdicts_paragraph
+from detscore.tables.errors import InputError
 
 
 @click.command("eval", short_help="Score predictions: mAP, precision and recall.")
@@ -40,6 +42,7 @@ from detscore.present.score_view import score_view, verdicts_paragraph
 )
 @resampling_options
 @plot_options
+@cluster_options
 def command(
     gt: str,
     pred: str,
@@ -49,6 +52,9 @@ def command(
     resamples: int,
     seed: int,
     plots: PlotFolder | None,
+    scheduler: str | None,
+    workers: int | None,
+    dashboard: int | None,
     as_json: bool,
     percent: bool,
     quiet: bool,
@@ -61,17 +67,20 @@ def command(
       detscore eval instances_val.json predictions.json
       detscore eval gt.json pred.json --task bbox --iou 0.5 --classes car,bus
       detscore eval gt.json pred.json --ci
+      detscore eval gt.parquet shards/ --workers 4
       detscore eval gt.json pred.json --json --require 'mAP50>=0.85'
     """
     options = library_options(given)
     requirements = [parse_requirement(text) for text in require]
     resampling = Resampling(resamples, seed).checked()
     plan = [step for text in export for step in exports.parsed_exports(text)]
-    with progress_bar(quiet) as progress:
-        tables = read_inputs(gt, pred, options, progress)
-        result = score_tables(*tables, options, progress)
+    if (ci or plots) and (scheduler or workers):
+        raise InputError("--ci and --plots need every prediction on one machine, not a cluster.")
+    with cluster_client(scheduler, workers, dashboard) as client, progress_bar(quiet) as progress:
+        score = scorer(gt, pred, options, progress, client)
+        result = score(options)
         wants_boxes = "task" not in options and result.task != "bbox"
-        also = [score_tables(*tables, {**options, "task": "bbox"}, progress)] if wants_boxes else []
+        also = [score({**options, "task": "bbox"})] if wants_boxes else []
         verdicts = [judge(result, requirement) for requirement in requirements]
         spreads = {
             each: find_intervals(each, resampling, progress) for each in (*also, result) if ci

@@ -69,7 +69,21 @@ def read_both(
     options = {**options, "pred_format": stated}
     is_coco = format_of(given_predictions, stated) == COCO
     read = _with_coco_predictions if is_coco else _with_other_predictions
-    truth, predictions = read(given_truth, given_predictions, task, options, workers)
+    tables = read(given_truth, given_predictions, task, options, workers)
+    return fitted(*tables, given_predictions, task, options, is_coco=is_coco, any_class=any_class)
+
+
+def fitted(
+    truth: GroundTruth,
+    predictions: Predictions,
+    given_predictions: Any,
+    task: Task | None,
+    options: ReadOptions,
+    *,
+    is_coco: bool,
+    any_class: bool,
+) -> tuple[GroundTruth, Predictions]:
+    """Brings two checked tables to the same images, units and classes."""
     if predictions is not given_predictions and not any_class:
         truth, predictions = on_same_images(truth, predictions, options)
         own = predictions.source

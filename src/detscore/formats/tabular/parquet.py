@@ -16,23 +16,27 @@ from detscore.workers import Workers
 
 def read_parquet(paths: Sequence[str], workers: Workers) -> list[pa.Table]:
     """On our threads, a row group at a time: Arrow's own pool would outlive the call."""
-    footers = {path: _footer(path) for path in paths}
+    footers = {path: read_footer(path) for path in paths}
     pieces = [(path, at) for path in paths for at in range(footers[path].num_row_groups or 1)]
 
     def read(piece: tuple[str, int]) -> pa.Table:
         path, at = piece
-        try:
-            with ParquetFile(path, metadata=footers[path], pre_buffer=False) as file:
-                if not file.num_row_groups:
-                    return file.schema_arrow.empty_table()
-                return file.read_row_group(at, use_threads=False)
-        except (pa.ArrowException, OSError, ValueError) as error:
-            raise _damaged(path, error) from None
+        return read_row_groups(path, [at], footers[path])
 
     groups: dict[str, list[pa.Table]] = {path: [] for path in paths}
     for (path, _), group in zip(pieces, workers.map("Reading Parquet", read, pieces), strict=True):
         groups[path].append(group)
     return [pa.concat_tables(groups[path]) for path in paths]
+
+
+def read_row_groups(path: str, numbers: list[int], footer: FileMetaData | None = None) -> pa.Table:
+    try:
+        with ParquetFile(path, metadata=footer, pre_buffer=False) as file:
+            if not file.num_row_groups:
+                return file.schema_arrow.empty_table()
+            return file.read_row_groups(numbers, use_threads=False)
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise _damaged(path, error) from None
 
 
 def with_partition_keys(table: pa.Table, path: str) -> pa.Table:
@@ -48,7 +52,7 @@ def with_partition_keys(table: pa.Table, path: str) -> pa.Table:
     return table
 
 
-def _footer(path: str) -> FileMetaData:
+def read_footer(path: str) -> FileMetaData:
     with opened(path) as stream:
         try:
             footer = ParquetFile(stream).metadata
