@@ -120,10 +120,11 @@ def scored_models(
     """On the task; or else on the richest shape that every model has, and on boxes too."""
     check_options(options)
     task, workers = options.get("task"), Workers(options.get("threads"), progress)
-    truth = read_truth(gt, options, workers, needed_shapes(task) if task else SHAPES)
+    shapes, alone = needed_shapes(task) if task else SHAPES, len(models) == 1
+    truth = gt if alone else read_truth(gt, options, workers, shapes)
     tables = {name: read_inputs(truth, path, options, progress) for name, path in models.items()}
     # A model that found nothing has no shapes to go by.
-    richest = {richest_task(*each) for each in tables.values() if len(each[1])}
+    richest = {richest_task(*each) for each in tables.values() if alone or len(each[1])}
     tasks: list[Task] = [task] if task else [*richest, "bbox"] if len(richest) == 1 else ["bbox"]
     return [
         {
