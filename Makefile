@@ -32,6 +32,7 @@ lint: build $(VENV)/dev-installed
 
 # ARGS picks workloads and options, as in: make bench ARGS="coco dense --threads 1"
 bench: build $(BENCH_VENV)/installed
+	$(BENCH_VENV)/bin/python -m compileall -q src
 	PYTHONPATH=src $(BENCH_VENV)/bin/python -m benchmarks $(ARGS)
 
 # Needs clang. ARGS picks targets and a time, as in: make fuzz ARGS="scanner --seconds 60"

@@ -2,15 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedReader
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from detscore.tables.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 GZIP_MAGIC = b"\x1f\x8b"
+FILES_PER_CALL = 128
+ROOM_PER_CALL = 1 << 21
 
 
 @contextmanager
@@ -37,21 +41,24 @@ def read_text(path: FilePath) -> str:
 
 
 def read_bytes(path: FilePath) -> bytes:
-    """In half the time of `open`, which tells on a folder of small files."""
-    try:
-        handle = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        try:
-            blocks: list[bytes] = []
-            while block := os.read(handle, 1 << 16):
-                if not blocks and block.startswith(GZIP_MAGIC):
-                    with opened(path) as stream:
-                        return stream.read()
-                blocks.append(block)
-            return b"".join(blocks)
-        finally:
-            os.close(handle)
-    except OSError as error:
-        raise _unreadable(path, error) from None
+    with opened(path) as stream:
+        return stream.read()
+
+
+def read_each(paths: Sequence[str]) -> Iterator[bytes]:
+    """`read_bytes` of each, several times faster for small files, and alongside other threads."""
+    from detscore.kernels.small_files import read_files
+
+    room = np.empty(ROOM_PER_CALL, np.uint8)
+    for first in range(0, len(paths), FILES_PER_CALL):
+        batch = paths[first : first + FILES_PER_CALL]
+        spelled = np.frombuffer(os.fsencode("\0".join(["", *batch, ""])), np.uint8)
+        sizes, start = np.empty(len(batch), np.int64), 0
+        read_files(spelled, np.flatnonzero(spelled == 0) + 1, room, sizes)
+        for path, size in zip(batch, sizes.tolist(), strict=True):
+            text = room.data[start : start + max(size, 0)].tobytes()
+            start += len(text)
+            yield read_bytes(path) if size < 0 or text.startswith(GZIP_MAGIC) else text
 
 
 def _unreadable(path: FilePath, error: OSError) -> InputError:

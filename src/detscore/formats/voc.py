@@ -9,7 +9,7 @@ from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft
 from detscore.formats.csv_files import csv_numbers
 from detscore.formats.file_names import find_names
-from detscore.formats.files import read_bytes, read_lines
+from detscore.formats.files import read_each, read_lines
 from detscore.formats.folders import (
     chosen_split,
     entries,
@@ -114,7 +114,7 @@ class _Piece(NamedTuple):
 
 def _read_piece(paths: list[str]) -> _Piece:
     """The files are put under one root, so that one query gives a column for them all."""
-    batch, lines_before = parsed_together(list(map(read_bytes, paths)), paths)
+    batch, lines_before = parsed_together(list(read_each(paths)), paths)
     roots = list(batch)
     for root, path in zip(roots, paths, strict=True):
         if root.tag != "annotation":

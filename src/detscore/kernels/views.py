@@ -53,6 +53,11 @@ ConstFloatPointer: TypeAlias = Any
 memcmp: Callable[[object, object, int], int]
 memcpy: Callable[[object, object, int], None]
 memmove: Callable[[object, object, int], None]
+fopen: Callable[[object, object], object]
+setbuf: Callable[[object, object], None]
+fread: Callable[[object, int, int, object], int]
+feof: Callable[[object], bool]
+fclose: Callable[[object], None]
 qsort: Callable[[object, int, int, object], None]
 
 # The kinds of field that the scanner reads.

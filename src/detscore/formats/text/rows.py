@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from detscore.formats.files import decoded, read_bytes
+from detscore.formats.files import decoded, read_each
 from detscore.formats.labels import Labels
 from detscore.kernels.json_values import PADDING
 from detscore.kernels.rows import Vocabulary
@@ -100,8 +100,8 @@ class TextRows:
 
 def read_rows(paths: list[str], workers: Workers) -> TextRows:
     joined, stops = bytearray(), []
-    for path in paths:
-        joined += _plain(read_bytes(path), path)
+    for path, data in zip(paths, read_each(paths), strict=True):
+        joined += _plain(data, path)
         joined += b"\n"
         stops.append(len(joined))
         if len(stops) % FILES_PER_REPORT == 0:
