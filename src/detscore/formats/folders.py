@@ -46,7 +46,15 @@ def paths_in(folder: Path, files: list[str]) -> list[str]:
     return [prefix + file for file in files]
 
 
+def may_have(files: list[str], *extensions: str) -> bool:
+    """One search of all the names, which spares a loop over the thousands of another kind."""
+    names = "/".join(files).lower()
+    return any(extension in names for extension in extensions)
+
+
 def with_extension(files: list[str], extension: str) -> list[str]:
+    if not may_have(files, extension):
+        return []
     return [file for file in files if file[-len(extension) :].lower() == extension]
 
 

@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from detscore.formats.files import FilePath, is_glob
-from detscore.formats.folders import files_under, paths_in, split_of
+from detscore.formats.folders import files_under, may_have, paths_in, split_of
 from detscore.tables.errors import InputError, counted, listed
 from detscore.tables.sources import Source
 
@@ -60,6 +60,8 @@ def _is_mark(path: str) -> bool:
 
 
 def shard_names(files: list[str]) -> list[str]:
+    if not may_have(files, *(f".{extension}" for extension in KINDS)):
+        return []
     return [file for file in files if kind_of(file) and not re.search(IGNORED_NAMES, file)]
 
 
