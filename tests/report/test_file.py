@@ -138,6 +138,18 @@ def test_a_refusal_names_its_cause_and_leaves_the_old_report(files, monkeypatch,
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+def test_json_is_that_of_eval_and_the_boxes_stand_beside_the_masks(tmp_path):
+    sides = zip("gp", random_scene(0, "segm"), strict=True)
+    files, path = [write(tmp_path / name, side) for name, side in sides], tmp_path / "report.html"
+    ours = json.loads(run("report", *files, "--json", "-o", path).stdout)
+    theirs = json.loads(run("eval", *files, "--json").stdout)
+    boxes = theirs.pop("also")["bbox"]["metrics"]["mAP50"]
+    assert ours.pop("report") == str(path)
+    assert set(ours.pop("warnings")) >= set(theirs.pop("warnings"))
+    assert ours == theirs
+    assert f"<dt>Boxes mAP50</dt><dd>{boxes:.3f}</dd>" in path.read_text(encoding="utf-8")
+
+
 def test_an_input_is_never_replaced(files):
     found = files[1].rename(files[1].with_suffix(".html"))
     assert "is one of the inputs" in run("report", files[0], found, "-o", found).stderr
@@ -168,6 +180,6 @@ def test_without_the_extra_one_line_installs_it(files, tmp_path, monkeypatch):
 def test_the_demo_ends_with_its_report(tmp_path):
     shown = run("demo", tmp_path).stdout
     assert shown.strip().endswith(str(tmp_path / "report.html"))
-    assert "better is better than worse" in shown
+    assert "better.json is better than worse.json" in shown
     assert "Small objects are missed" in shown
     assert all(card["picture"] for card in cards_of(tmp_path / "report.html").values())

@@ -55,14 +55,14 @@ def command(folder: Path | None, seed: int) -> None:
         [TASK_NAMES[result.task], model, *(share(result.metrics[name]) for name in names)]
         for model, result in results
     ]
-    models = dict(reversed(results[:2]))
+    models = {f"{model}.json": result for model, result in reversed(results[:2])}
     comparison = Comparison(models, Resampling())
     show(
         [
             Paragraph([_typed("eval", files.labels, files.better, "--task", "bbox")], strong=True),
             *score_view(first),
             Paragraph(["What `detscore diagnose` finds in the worse model"], strong=True),
-            *findings_view(diagnose(models["worse"]).findings),
+            *findings_view(diagnose(models["worse.json"]).findings),
             Paragraph(["Both models, on every task"], strong=True),
             Grid(["Task", "Model", *names], rows, text_columns=2),
             verdicts(comparison, percent=False),

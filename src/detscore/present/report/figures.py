@@ -9,8 +9,7 @@ from markupsafe import Markup
 from detscore.present.plots.canvas import FAINT, INK, MUTED
 from detscore.present.plots.saving import Plot, as_svg
 
-THEMED = {"#ffffff": "card", INK: "ink", MUTED: "muted", FAINT: "line"}
-THEMED |= dict.fromkeys(("#cfcfcf", "#d9d9d9"), "ghost")
+THEMED = {INK: "ink", MUTED: "muted", FAINT: "line", "#ffffff": "card", "#f5f5f5": "page"}
 XLINK = "{http://www.w3.org/1999/xlink}href"
 
 
@@ -43,4 +42,6 @@ def _inline(text: str, name: str) -> Markup:
 
 
 def _themed(colour: re.Match[str]) -> str:
-    return f"var(--{THEMED[colour[0]]})" if colour[0] in THEMED else colour[0]
+    """Any other grey is that of something in the background."""
+    is_grey = colour[0][1:3] * 3 == colour[0][1:]
+    return f"var(--{THEMED.get(colour[0], 'ghost')})" if is_grey else colour[0]

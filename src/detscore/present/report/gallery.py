@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,11 @@ def _groups(kinds: dict[str, Cases], cells: dict[tuple[int, int], Cases]) -> dic
     }
     by_cell = {f"cell/{row}/{column}": cases for (row, column), cases in cells.items()}
     groups = {f"{kind}/all": cases for kind, cases in kinds.items() if len(cases.image)}
-    for tier in (by_class.pop("any"), by_cell, *by_class.values()):
-        groups.update(sorted(tier.items(), key=lambda each: -len(each[1].image)))
+    # Classes and cells take turns, since either may be many enough to use up the room.
+    in_turns = zip_longest(_largest_first(by_class.pop("any")), _largest_first(by_cell))
+    groups.update(filter(None, chain(*in_turns, *map(_largest_first, by_class.values()))))
     return groups
+
+
+def _largest_first(groups: dict[str, Cases]) -> list[tuple[str, Cases]]:
+    return sorted(groups.items(), key=lambda each: -len(each[1].image))

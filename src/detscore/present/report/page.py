@@ -146,7 +146,9 @@ def _sections(contents: Contents) -> dict[str, Any]:
         thresholds += diagnosis_view.thresholds_view(answers, percent)
     sections: dict[str, Any] = {"plots": figures(plots), "slices": slices, "thresholds": thresholds}
     if compared:
-        sections["comparison_plots"] = figures(saving.comparison_plots(compared))
+        leads = saving.comparison_plots(compared)
+        del leads["differences"]  # The table under the plots says the same.
+        sections["comparison_plots"] = figures(leads)
         sections["comparison_parts"] = comparison_view.comparison_view(compared, percent=percent)
         sections["comparison_lines"] = comparison_view.verdicts(compared, percent).lines
     if contents.history:

@@ -143,7 +143,7 @@ function caption(mark) {
   const hangs = below ? bottom < 92 : top < 8;
   const edge = `${below ? bottom : top}%`;
   Object.assign(text.style, hangs ? { top: edge } : { bottom: `calc(100% - ${edge})` });
-  Object.assign(text.style, left < 70 ? { left: `${left}%` } : { right: `${100 - right}%` });
+  Object.assign(text.style, left < 80 ? { left: `${left}%` } : { right: `${100 - right}%` });
   return text;
 }
 
