@@ -113,7 +113,7 @@ def test_background_pictures_in_subfolders(tmp_path):
         (YOLO | YOLO_FOUND | {"gt/c.txt": "O .5 .5 .1 .1"}, "c.txt:1 should be a row with a class"),
         (YOLO | YOLO_FOUND | {"gt/c.txt": "0 1e999 .5 1e999 .1"}, "c.txt:1"),
         (TEXT | {"pred/a.txt": f"cat .9 {SQUARE}"}, "a.txt:1 should be a class and 5 numbers"),
-        (YOLO_FOUND | {"gt/a.txt": f"{SQUARE} plane 0.9"}, "a.txt:1 .* flag of 0, 1 or 2"),
+        (YOLO_FOUND | {"gt/a.txt": f"{SQUARE} plane 0.9"}, "a.txt:1 .* flag of 0 or 1"),
         (
             {"gt/0.txt": YOLO["gt/a.txt"], "gt/2.txt": YOLO["gt/b.txt"]}
             | dict.fromkeys(("pred/0.txt", "pred/1.txt"), YOLO_FOUND["pred/a.txt"]),
@@ -148,3 +148,27 @@ def test_an_option_of_the_wrong_kind_is_named(name):
 def test_a_count_of_objects_that_is_none(count):
     with pytest.raises(InputError, match="n_ground_truth"):
         average_precision([1, 0], count)
+
+
+@pytest.mark.parametrize("val", ["[images/val, images/val]", "[list.txt, images/val]"])
+def test_an_image_that_a_split_names_twice_counts_once(tmp_path, val):
+    files = {"gt/data.yaml": f"val: {val}\nnames: [cat, dog]", "gt/list.txt": "./images/val/a.png"}
+    files |= moved(YOLO, "gt/labels/val") | {f"gt/images/val/{stem}.png": (8, 8) for stem in "abc"}
+    assert scored(tmp_path, files | YOLO_FOUND).map50 == pytest.approx(1)
+    assert read_ground_truth(tmp_path / "gt").images.keys == ["a", "b", "c"]
+
+
+def test_voc_lists_of_one_class_and_unspecified_flags(tmp_path):
+    cat = voc_object("cat", (1, 1, 9, 9), "<difficult>Unspecified</difficult>")
+    files = {f"Annotations/{stem}.xml": f"<annotation>{cat}</annotation>" for stem in "abc"}
+    write(tmp_path, files | {"ImageSets/Main/cat_val.txt": "a  1\nc -1\n"})
+    truth = read_ground_truth(tmp_path, split="cat_val")
+    assert (truth.images.keys, truth.difficult.tolist()) == (["a", "c"], [False, False])
+
+
+def test_an_export_whose_own_fields_are_named_as_cocos(tmp_path):
+    box = {"x": 10, "y": 20, "width": 30, "height": 40, "rectanglelabels": ["cat"]}
+    result = [{"original_width": 200, "original_height": 100, "value": box}]
+    task = {"annotations": [{"completed_by": 1, "result": result}]}
+    write(tmp_path, {"export.json": [task | {"data": {"image": "a.jpg", "image_id": 7}}]})
+    assert read_ground_truth(tmp_path / "export.json").boxes_xywh.tolist() == [[20, 20, 60, 40]]

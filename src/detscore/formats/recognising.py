@@ -90,7 +90,9 @@ def _is_json_table(head: str) -> bool:
 
 
 def _json_format(name: str, head: str) -> str:
-    if re.search(r'"(image_id|category_id|images|categories|info|licenses)"\s*:', head):
+    # Past these two keys, a tool's export holds the user's own, which may be any of COCO's.
+    opening = re.split(r'"(?:shapes|completed_by)"\s*:', head)[0]
+    if re.search(r'"(image_id|category_id|images|categories|info|licenses)"\s*:', opening):
         return COCO
     if re.search(r'"(shapes|imagePath|imageData)"\s*:', head):
         return "labelme"

@@ -1,5 +1,6 @@
 """Pascal VOC's XML: a file for each image."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,8 +91,11 @@ def image_set_in(root: Path, options: ReadOptions, *, by_default: bool) -> Path 
 
 
 def _listed_files(image_set: Path, folder: Path, files: list[str]) -> list[str]:
-    wanted = list(dict.fromkeys(read_lines(image_set)))
-    found = find_names(wanted, [file[:-4] for file in files])
+    wanted, stems = list(dict.fromkeys(read_lines(image_set))), [file[:-4] for file in files]
+    if ((found := find_names(wanted, stems)) < 0).all():
+        # A class's own list says after each image whether the class is in it.
+        wanted = [re.sub(r"\s+(-1|0|1)$", "", line) for line in wanted]
+        found = find_names(wanted, stems)
     if not wanted:
         raise InputError(f"{image_set} lists no images.")
     if (found < 0).any():
@@ -136,7 +140,10 @@ def _read_piece(paths: list[str]) -> _Piece:
     counts = np.array(list(map(len, groups)), np.int32)
     lines = np.array([each.sourceline for each in objects], np.int64) - lines_before.repeat(counts)
     fields = [*(f"bndbox/{corner}" for corner in CORNERS), "difficult", "score"]
-    numbers = [csv_numbers(column("*/object", objects, field)) for field in fields]
+    texts = {field: column("*/object", objects, field) for field in fields}
+    if "Unspecified" in texts["difficult"]:  # Some tools write it for every field they lack.
+        texts["difficult"] = [text.replace("Unspecified", "0") for text in texts["difficult"]]
+    numbers = list(map(csv_numbers, texts.values()))
     sizes = [csv_numbers(column("*", roots, f"size/{side}")) for side in ("width", "height")]
     return _Piece(
         list(map(str.strip, column("*", roots, "filename"))),

@@ -39,13 +39,13 @@ def read_dota(files: ImageFiles) -> Draft:
     named = np.isnan(rows.numbers(8, 1)[:, 0])
     rows.refuse(np.isnan(corners).any(axis=1) | (~named & (rows.worded > 0)), expected)
     flags = np.where(rows.counts > name_ends, rows.numbers(rows.counts - 1, 1)[:, 0], 0)
-    rows.refuse(~np.isin(flags, FLAGS), f"{expected} of 0, 1 or 2")
+    rows.refuse(flags != np.floor(flags), f"{expected} of 0 or 1")
     return Draft(
         source=rows.source(files.name, "DOTA", "dota"),
         image=Labels(rows.files, files.images),
         label=rows.classes(8, name_ends),
         shapes=oriented_columns(corners),
-        difficult=flags > 0,
+        difficult=flags != 0,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from detscore.formats.building import Draft
 from detscore.formats.file_names import find_names, is_picture, without_extension
-from detscore.formats.files import read_head
+from detscore.formats.files import FilePath, read_head
 from detscore.formats.folders import entries, files_under, named, paths_in, with_extension
 from detscore.formats.keys import UNKNOWN
 from detscore.formats.naming import class_names
@@ -58,8 +58,7 @@ def read_label_folder(
     stems = [file[:-4] for file in labels]
     if (given := options.get("images")) is not None:
         folders = [given_folder(given)]
-        is_nested = any("/" in file for file in labels)
-        pictures = files_under(Path(folders[0])) if is_nested else entries(folders[0])[0]
+        pictures = given_pictures(given, labels)
     else:
         folders = folders_beside(folder)
         twin = swapped(folder.absolute(), "labels", "images")
@@ -81,6 +80,12 @@ def read_label_folder(
         draft.names = fitting_names(draft, names)
     draft.folders = folders
     return draft
+
+
+def given_pictures(images: FilePath, labels: Collection[str]) -> list[str]:
+    """Subfolders may hold other splits, so are listed only if the labels have some too."""
+    folder = Path(given_folder(images))
+    return files_under(folder) if any("/" in file for file in labels) else entries(folder)[0]
 
 
 def with_backgrounds(stems: list[str], pictures: list[str], options: ReadOptions) -> list[str]:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from detscore.formats.building import Draft
 from detscore.formats.file_names import is_picture, without_extension
 from detscore.formats.files import read_lines
-from detscore.formats.folders import chosen_split, entries, files_under, given_split, split_of
+from detscore.formats.folders import chosen_split, files_under, given_split, split_of
+from detscore.formats.naming import class_names
 from detscore.formats.options import ReadOptions
 from detscore.formats.picture_sizes import listed_sizes
 from detscore.formats.pictures import given_folder, swapped
-from detscore.formats.text.label_folders import row_files, with_backgrounds
+from detscore.formats.text.label_folders import given_pictures, row_files, with_backgrounds
 from detscore.formats.text.per_image import ImageFiles, read_labels
 from detscore.formats.text.rows import read_rows
 from detscore.formats.units import sizes_by_name
@@ -79,16 +80,21 @@ def read_groups(
     labelled: list[str] = []
     unlabelled: list[str] = []
     orphans: list[str] = []
+    seen: set[str] = set()
     for group in groups:
         inner = group.pictures.absolute().relative_to(root).as_posix()
         prefix = "" if inner == "." else f"{inner}/"
         files = {file[:-4]: file for file in row_files(group.labels, files_under(group.labels))}
         pictures = group.listed
         if pictures is None:
-            listing = (
-                files_under(group.pictures) if given is None else entries(given_folder(given))[0]
-            )
+            listing = files_under(group.pictures) if given is None else given_pictures(given, files)
             pictures = list(filter(is_picture, listing))
+        # A split's folders and lists may overlap, and an image counts once.
+        if len(groups) > 1:
+            pictures = [name for name in pictures if prefix + without_extension(name) not in seen]
+            files = {stem: file for stem, file in files.items() if prefix + stem not in seen}
+            taken = [*map(without_extension, pictures), *(files if group.listed is None else ())]
+            seen.update(prefix + stem for stem in taken)
         for picture in pictures:
             file = files.pop(without_extension(picture), None)
             (labelled if file else unlabelled).append(prefix + picture)
@@ -108,8 +114,9 @@ def read_groups(
     if all(group.listed is None for group in groups):
         images = with_backgrounds([without_extension(name) for name in labelled], images, options)
     stated = (options.get("gt_format") or "yolo").lower()
+    names = config.names if (listed := options.get("names")) is None else class_names(listed)
     found = ImageFiles(str(config.path), read_rows(paths, workers), images, stated)
-    draft = read_labels(found, shapes, skeleton=config.skeleton)
+    draft = read_labels(found, shapes, {*(names or {}).values()}, config.skeleton)
     draft.source.format += split
     draft.names, draft.class_facts = config.names, config.class_facts
     draft.folders = [str(root) if given is None else given_folder(given)]
