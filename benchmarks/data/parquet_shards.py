@@ -43,7 +43,10 @@ class ParquetShards:
             rng = np.random.default_rng([self.shape.seed, copy])
             scene = make_scene(self.shape, rng)
             found, ids = detect(self.shape, scene, rng), scene.image_ids * self.copies + copy
-            pq.write_table(_table(scene, ids, iscrowd=scene.crowd), labels / f"{copy:05}.parquet")
+            empty = pa.table({"image_id": np.delete(ids, scene.image)})
+            listed = [_table(scene, ids, iscrowd=scene.crowd), empty]
+            truth = pa.concat_tables(listed, promote_options="default")
+            pq.write_table(truth, labels / f"{copy:05}.parquet")
             rows = _table(found, ids, score=found.score).take(rng.permutation(len(found.score)))
             each = -(-len(rows) // count)
             pq.write_table(rows, draft / f"{copy:05}.parquet", each, use_dictionary=False)

@@ -1,6 +1,7 @@
 """Starts or reaches a Dask cluster, and follows the work on it."""
 
 import logging
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -33,6 +34,7 @@ def connected(scheduler: str | None, workers: int | None, dashboard: int | None)
                 host=LOOPBACK,
                 dashboard_address=f"{LOOPBACK}:{dashboard or 0}",
                 scheduler_kwargs={"dashboard": dashboard is not None},
+                preload=[__name__],
                 silence_logs=logging.CRITICAL,
             )
             address = stack.enter_context(local)
@@ -42,7 +44,17 @@ def connected(scheduler: str | None, workers: int | None, dashboard: int | None)
             raise InputError(
                 f"The scheduler {quoted(scheduler)} cannot be reached: {error}"
             ) from None
-        yield client
+        try:
+            yield client
+        except KeyboardInterrupt:
+            logging.disable()  # Or every task that is cut short would log a traceback.
+            raise
+
+
+def dask_setup(worker: Any) -> None:
+    """Dask runs this in each local worker. Ctrl-C reaches them too, but is for the caller."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.disable(logging.ERROR)  # The caller gets every error that matters.
 
 
 class Cluster(NamedTuple):
