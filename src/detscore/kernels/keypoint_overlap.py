@@ -118,6 +118,11 @@ class KeypointOverlap(Overlap):
         count: Size = flagged if flagged else points
         # Each point adds at most 1, so stop once more has been lost than the floor allows.
         may_lose: float = count * (1 - floor) + 1e-6
+        if (
+            flagged
+            and 0.95 * self._far_points(true, found, variances, points, object_row) > may_lose
+        ):
+            return 0
         total: float = 0
         for point in range(points):
             x: float = found[3 * point]
@@ -138,3 +143,24 @@ class KeypointOverlap(Overlap):
             if may_lose < 0:
                 return 0
         return total / count
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _far_points(
+        self,
+        true: ConstFloatPointer,
+        found: ConstFloatPointer,
+        variances: ConstFloatPointer,
+        points: Size,
+        object_row: Size,
+    ) -> Size:
+        """Flagged points that score below exp(-3), or 0.05. Most pairs end here, without `exp`."""
+        scale: float = 6 * self.scales[object_row]
+        far: Size = 0
+        for point in range(points):
+            x: float = found[3 * point] - true[3 * point]
+            y: float = found[3 * point + 1] - true[3 * point + 1]
+            far += (true[3 * point + 2] > 0) & (x * x + y * y > scale * variances[point])
+        return far

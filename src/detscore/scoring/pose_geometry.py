@@ -12,6 +12,7 @@ from detscore.tables.detections import GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.measuring import pose_extents
 from detscore.tables.ragged import Ragged
+from detscore.workers import Workers
 
 EPSILON = 2.0**-52
 
@@ -19,15 +20,17 @@ EPSILON = 2.0**-52
 class PoseGeometry(Geometry):
     predictions_per_piece = 8192
 
-    def __init__(self, truth: GroundTruth, predictions: Predictions, protocol: Protocol) -> None:
+    def __init__(
+        self, truth: GroundTruth, predictions: Predictions, protocol: Protocol, workers: Workers
+    ) -> None:
         assert truth.keypoints is not None
         assert predictions.keypoints is not None
         self.true, self.found = truth.keypoints, predictions.keypoints
         numbers = _skeleton_sizes(truth)
         for table in (truth, predictions):
             _refuse_other_sizes(table, numbers)
-        self.extents, self.flagged = pose_extents(truth, flagged_only=True)
-        self.prediction_hulls, found_flags = pose_extents(predictions, flagged_only=False)
+        self.extents, self.flagged = pose_extents(truth, workers, flagged_only=True)
+        self.prediction_hulls, found_flags = pose_extents(predictions, workers, flagged_only=False)
 
         stated = truth.area if protocol.pose_area == "stated" else None
         self.object_areas = stated_or(stated, box_areas(truth) * BODY_SHARE)
@@ -79,7 +82,7 @@ class PoseGeometry(Geometry):
 def blank_poses(truth: GroundTruth) -> Bools:
     """The objects with no keypoints, by their `num_keypoints` or else by their flags."""
     assert truth.keypoints is not None
-    flagged = pose_extents(truth, flagged_only=True)[1].astype(np.float64)
+    flagged = pose_extents(truth, Workers(1), flagged_only=True)[1].astype(np.float64)
     blank: Bools = (stated_or(truth.keypoint_count, flagged) == 0) | (truth.keypoints.lengths == 0)
     return blank
 

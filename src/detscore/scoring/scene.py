@@ -92,7 +92,7 @@ def geometry_of(
     if shape == "keypoints":
         from detscore.scoring.pose_geometry import PoseGeometry
 
-        return PoseGeometry(truth, predictions, protocol)
+        return PoseGeometry(truth, predictions, protocol, workers)
     if shape == "corners":
         from detscore.scoring.oriented_geometry import GaussianGeometry, QuadGeometry
 

@@ -15,6 +15,7 @@ from detscore.workers import Workers
 
 MAX_MASK_PIXELS = (1 << 32) - 1  # A run length is 32 bits wide.
 MASKS_PER_PIECE = 2048
+POSES_PER_PIECE = 16384
 
 # In the order of their codes in kernels/views.pxd.
 MASK_FAULTS = (
@@ -57,7 +58,7 @@ def measured_masks(table: Table, canvases: Ints, fill: Bools, workers: Workers) 
     return replace(masks, boxes_xywh=boxes, areas=areas)
 
 
-def pose_extents(table: Table, *, flagged_only: bool) -> tuple[Floats, Ints]:
+def pose_extents(table: Table, workers: Workers, *, flagged_only: bool) -> tuple[Floats, Ints]:
     """The box around each row's points, and how many of them have a flag above 0."""
     points = table.keypoints
     assert points is not None
@@ -65,7 +66,13 @@ def pose_extents(table: Table, *, flagged_only: bool) -> tuple[Floats, Ints]:
         points.lengths % 3 != 0, "has keypoints that are not three numbers each (x, y and a flag)."
     )
     boxes, flagged = np.empty((len(table), 4)), np.empty(len(table), np.int32)
-    measure_poses(points.values, points.starts, points.stops, flagged_only, boxes, flagged)
+
+    def measure(first: int) -> None:
+        rows = slice(first, first + POSES_PER_PIECE)
+        starts, stops = points.starts[rows], points.stops[rows]
+        measure_poses(points.values, starts, stops, flagged_only, boxes[rows], flagged[rows])
+
+    workers.map("Measuring poses", measure, list(range(0, len(table), POSES_PER_PIECE)))
     table.refuse(flagged < 0, "has keypoints that hold NaN or an infinite number.")
     return boxes, flagged
 
@@ -84,7 +91,7 @@ def with_boxes(table: AnyTable, missing: Bools, workers: Workers) -> AnyTable:
             table = replace(table, area=np.where(by_mask, masks.areas, np.nan))  # type: ignore[call-arg]
         missing = missing & ~(by_mask & (masks.drawn | (table.keypoints is None)))
     if table.keypoints and (by_pose := missing & (table.keypoints.lengths > 0)).any():
-        extents, _ = pose_extents(table, flagged_only=not is_predicted)
+        extents, _ = pose_extents(table, workers, flagged_only=not is_predicted)
         boxes = np.where(by_pose[:, None], extents, boxes)
         missing = missing & ~by_pose
     table.refuse(missing, "has no bbox, and no segmentation or keypoints to take one from.")

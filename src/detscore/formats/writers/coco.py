@@ -100,7 +100,7 @@ def _label_fields(cargo: Cargo, truth: GroundTruth, workers: Workers) -> dict[st
         if flags.any():
             fields[name] = flags.astype(int).tolist()
     if truth.keypoints:
-        counts = pose_extents(truth, flagged_only=True)[1]
+        counts = pose_extents(truth, Workers(1), flagged_only=True)[1]
         if (stated := truth.keypoint_count) is not None:
             counts = np.where(np.isfinite(stated), stated, counts).astype(np.int32)
         fields["num_keypoints"] = counts.tolist()
