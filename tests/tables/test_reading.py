@@ -51,7 +51,9 @@ def read_one(options=None, **columns):
     return predictions_from_arrow(arrow_of([row]), "rows", options or {})
 
 
-@pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl", "parquet", "csv.gz", "jsonl.gz"])
+@pytest.mark.parametrize(
+    "extension", ["csv", "tsv", "json", "jsonl", "parquet", "csv.gz", "jsonl.gz"]
+)
 def test_files_on_both_sides(tmp_path, extension):
     labels = saved(tmp_path / f"gt.{extension}", rows_of(TRUTH["annotations"], TRUTH))
     found = saved(tmp_path / f"pred.{extension}", rows_of(FOUND))
@@ -199,6 +201,7 @@ def test_image_without_objects_is_listed_by_its_name_alone(tmp_path):
         ("1,1,,,,,.5", "csv:2 has no bbox"),
         ("1,1,0,0,9,9,0,5", "csv:2 has more fields"),
         ('1,1,0.5,0,9,9,.5\n1,1,"1,024",0,9,9,.5', "csv:3: x must be a number"),
+        ('1,1,12,0,9,9,.5\n1,1,"1,024",0,9,9,.5', "csv:3: x must be a number"),
         (",,,,,,\n7,1,0,0,9,9,.5", "csv:3 refers to image 7"),
     ],
 )
@@ -257,6 +260,23 @@ def test_coco_documents_as_shards_and_gzipped(tmp_path):
     with pytest.raises(InputError, match="holds several files"):
         detscore.evaluate(tmp_path, found)
     assert_same_figures(scene, (tmp_path / "train-0.json.gz", found))
+
+
+def test_large_tables_with_gaps_and_narrow_types(tmp_path):
+    """Past one piece of rows, and with images listed between the objects."""
+    count = 70_000
+    rng = np.random.default_rng(0)
+    boxes, listed = rng.integers(1, 900, (count, 4)), rng.random(count) < 0.1
+    columns = {"image_id": np.arange(count, dtype=np.uint32) // 7}
+    columns["category_id"] = pa.array(np.ones(count, np.int8), mask=listed)
+    for name, side, kind in zip("xywh", boxes.T, ("i2", "f4", "u2", "f8"), strict=True):
+        columns[name] = pa.array(side.astype(kind), mask=listed)
+    table = pa.table(columns)
+    pq.write_table(table[3:], tmp_path / "gt.parquet", row_group_size=40_000)
+    for given in (table[3:], tmp_path / "gt.parquet"):
+        truth = detscore.read_ground_truth(given)
+        np.testing.assert_array_equal(truth.boxes_xywh, boxes[3:][~listed[3:]])
+        np.testing.assert_array_equal(truth.image, (np.arange(3, count) // 7)[~listed[3:]])
 
 
 def test_partition_folders_stand_for_columns(tmp_path):

@@ -16,7 +16,7 @@ from detscore.formats.folders import (
 from detscore.formats.locating import IMAGE_LIST, Located, locate
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import COCO, TABLE, TEXT, YAML
-from detscore.formats.tabular.reading import read_table_predictions, read_table_truth
+from detscore.formats.tabular.reading import read_table
 from detscore.formats.text import label_folders
 from detscore.formats.yolo_config import read_config
 from detscore.tables.detections import GroundTruth, Predictions
@@ -28,12 +28,13 @@ def read_labels(
     given: Any, shapes: Collection[str], options: ReadOptions, workers: Workers
 ) -> GroundTruth:
     if not isinstance(given, str | os.PathLike):
-        return read_table_truth(given, (), shapes, options, workers)
+        truth: GroundTruth = read_table(given, (), shapes, options, workers, predicted=False)
+        return truth
     found = locate(Path(given), options.get("gt_format") or "", options, predicted=False)
     if found.format == COCO:
         return read_coco_truth(found.json, shapes, workers)
     if found.format == TABLE:
-        truth = read_table_truth(found.path, found.paths, shapes, options, workers)
+        truth = read_table(found.path, found.paths, shapes, options, workers, predicted=False)
         return truth.noting(*found.notes)
     return truth_of(_draft_labels(found, shapes, options, workers), options)
 
@@ -46,12 +47,13 @@ def read_predictions(
     workers: Workers,
 ) -> Predictions:
     if not isinstance(given, str | os.PathLike):
-        return read_table_predictions(given, (), shapes, options, workers)
+        table: Predictions = read_table(given, (), shapes, options, workers, predicted=True)
+        return table
     found = locate(Path(given), options.get("pred_format") or "", options, predicted=True)
     if found.format == COCO:
         return read_coco_predictions(found.json, shapes, workers).noting(*found.notes)
     if found.format == TABLE:
-        table = read_table_predictions(found.path, found.paths, shapes, options, workers)
+        table = read_table(found.path, found.paths, shapes, options, workers, predicted=True)
         return table.noting(*found.notes)
     if found.format == YAML:
         raise InputError(

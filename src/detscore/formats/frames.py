@@ -14,6 +14,7 @@ from detscore.formats.file_names import is_picture
 from detscore.formats.labels import Labels
 from detscore.formats.options import ReadOptions
 from detscore.formats.outlines import oriented_columns, quadrilaterals, rotated_corners
+from detscore.formats.tabular import nested
 from detscore.formats.tabular.attributes import ImageAttributes, RowAttributes, further_columns
 from detscore.formats.tabular.roles import (
     BOX_LAYOUTS,
@@ -27,7 +28,8 @@ from detscore.formats.tabular.roles import (
     plain,
     role_spelled,
 )
-from detscore.formats.tabular.sheet import RowSource, Sheet
+from detscore.formats.tabular.row_sources import Ready, RowSource
+from detscore.formats.tabular.sheet import Sheet
 from detscore.formats.units import are_normalised
 from detscore.tables.arrays import Bools, Floats
 from detscore.tables.catalogs import Images, Key
@@ -37,6 +39,7 @@ from detscore.tables.sources import Source
 from detscore.tables.tasks import SHAPES
 from detscore.workers import Workers
 
+MEASURABLE = ("segmentation", "counts", "keypoints")
 ONE_THREAD = Workers(1)
 
 
@@ -46,13 +49,14 @@ def predictions_from_arrow(
     options: ReadOptions,
     shapes: Collection[str] = SHAPES,
     workers: Workers = ONE_THREAD,
+    ready: Ready | None = None,
 ) -> Predictions:
     """With images and classes of their own: not yet checked, nor joined to any ground truth."""
     # Passing over `score` is meant for labels that have such a column.
     pairs = [pair for pair in column_pairs(options.get("columns")) if pair != ("score", "")]
     if not (len(table) or table.num_columns):
         table = pa.table(dict.fromkeys(("image_id", "category_id", "bbox"), pa.nulls(0)))
-    whole = _sheet(table, name, pairs)
+    whole = _sheet(table, name, pairs, workers, ready)
     for role, title in pairs:
         is_absent = plain(title) not in map(plain, table.column_names)
         if is_absent and len(whole) and role_spelled(role) == "score" != role_spelled(title):
@@ -63,6 +67,7 @@ def predictions_from_arrow(
             "confidence. Name it with --columns score=NAME. "
             f"It has {listed(table.column_names, 20)}."
         )
+    whole.prepare_labels("image_id", "file_name", "category_id", "category_name")
     images, image = _images(whole)
     sheet, draft = _draft(whole, _has_shape(whole), image, shapes)
     draft.score = sheet.numbers("score")[:, 0]
@@ -70,7 +75,7 @@ def predictions_from_arrow(
     predictions = replace(predictions_of(draft), images=images)
     if list(shapes) == ["corners"]:
         predictions = _with_corners(predictions)
-    return _with_boxes(predictions, sheet, workers)
+    return _with_boxes(predictions, sheet)
 
 
 def truth_from_arrow(
@@ -79,9 +84,10 @@ def truth_from_arrow(
     options: ReadOptions,
     shapes: Collection[str] = SHAPES,
     workers: Workers = ONE_THREAD,
+    ready: Ready | None = None,
 ) -> GroundTruth:
     """Not yet checked."""
-    whole = _sheet(table, name, column_pairs(options.get("columns")))
+    whole = _sheet(table, name, column_pairs(options.get("columns")), workers, ready)
     has_shape, stored = _has_shape(whole), whole.stored
     if whole.filled("score").any() and (np.nan_to_num(whole.numbers("score"), nan=1) != 1).any():
         raise InputError(
@@ -115,7 +121,7 @@ def truth_from_arrow(
     )
     if options.get("names") is None:
         truth = replace(truth, classes=listing or replace(truth.classes, declared=False))
-    return _with_boxes(_with_corners(truth) if "corners" in shapes else truth, sheet, workers)
+    return _with_boxes(_with_corners(truth) if "corners" in shapes else truth, sheet)
 
 
 def _flags(sheet: Sheet, role: str) -> Bools:
@@ -123,7 +129,13 @@ def _flags(sheet: Sheet, role: str) -> Bools:
     return sheet.numbers(role)[:, 0] > 0 if role in sheet.roles else np.zeros(len(sheet), bool)
 
 
-def _sheet(table: pa.Table, name: str | RowSource, pairs: list[tuple[str, str]]) -> Sheet:
+def _sheet(
+    table: pa.Table,
+    name: str | RowSource,
+    pairs: list[tuple[str, str]],
+    workers: Workers,
+    ready: Ready | None,
+) -> Sheet:
     source = RowSource(Source(name, "table")) if isinstance(name, str) else name
     for at, field in reversed(list(enumerate(table.schema))):
         if pa.types.is_struct(field.type) and plain(field.name) in (*BOX_PREFIXES, "attributes"):
@@ -138,7 +150,7 @@ def _sheet(table: pa.Table, name: str | RowSource, pairs: list[tuple[str, str]])
         )
     if twice := [title for title in roles.values() if titles.count(title) > 1]:
         raise InputError(f"{source.name} has more than one column called {quoted(twice[0])}.")
-    return Sheet(table, roles, source)
+    return Sheet(table, roles, source, workers, ready or {})
 
 
 def _one_for_each(sheet: Sheet, keys: Labels, role: str, noun: str) -> list[Any]:
@@ -228,7 +240,9 @@ def _shapes(sheet: Sheet, wanted: Collection[str]) -> tuple[dict[str, Any], bool
     if len(layout) > 1:
         numbers = sheet.numbers(*layout)
     else:
-        numbers = sheet.fixed_lists(layout[0], 4) if layout else np.full((len(sheet), 4), np.nan)
+        numbers = (
+            nested.fixed_lists(sheet, layout[0], 4) if layout else np.full((len(sheet), 4), np.nan)
+        )
     boxes = numbers
     if layout and BOX_LAYOUTS[layout] != "xywh":
         boxes = as_xywh(numbers, BOX_LAYOUTS[layout], sheet.source.name)
@@ -236,12 +250,12 @@ def _shapes(sheet: Sheet, wanted: Collection[str]) -> tuple[dict[str, Any], bool
     columns: dict[str, Any] = {"boxes_xywh": boxes}
     if corners is not None:
         columns = oriented_columns(corners)
-    if len(sheet) and np.isnan(columns["boxes_xywh"].min()):
+    if roles.keys() & {*MEASURABLE} and len(sheet) and np.isnan(columns["boxes_xywh"].min()):
         wanted = SHAPES
     if {"masks", "corners"} & {*wanted} and roles.keys() & {"segmentation", "counts"}:
-        columns["masks"] = sheet.masks()
+        columns["masks"] = nested.masks_in(sheet)
     if "keypoints" in wanted and "keypoints" in roles:
-        columns["keypoints"] = sheet.lists("keypoints")
+        columns["keypoints"] = nested.number_lists(sheet, "keypoints")
     stored = sheet.stored.get("normalised")
     if stored is not None or layout == ("bbox",) or not len(sheet):
         return columns, bool(stored)
@@ -252,6 +266,15 @@ def _shapes(sheet: Sheet, wanted: Collection[str]) -> tuple[dict[str, Any], bool
             f"corner. Give --columns cx={roles['x']},cy={roles['y']} or "
             f"--columns xmin={roles['x']},ymin={roles['y']}."
         )
+    masks = columns.get("masks")
+    if normalised and masks and len(masks.numbers.values):
+        outlined = masks.numbers.lengths > 0
+        is_whole = (
+            masks.numbers.values[masks.numbers.starts * outlined] == masks.numbers.lengths - 1
+        )
+        sheet.refuse(
+            outlined & ~is_whole, "has a normalised box, but a mask that is not one polygon."
+        )
     return columns, normalised
 
 
@@ -260,9 +283,9 @@ def _corners(sheet: Sheet, boxes_xywh: Floats) -> Floats | None:
     if "x4" in roles:
         return sheet.numbers(*VERTICES)
     if "corners" in roles:
-        return sheet.fixed_lists("corners", 8)
+        return nested.fixed_lists(sheet, "corners", 8)
     if "rbox" in roles:
-        return rotated_corners(sheet.fixed_lists("rbox", 5))
+        return rotated_corners(nested.fixed_lists(sheet, "rbox", 5))
     if "angle_radians" in roles:
         angles = sheet.numbers("angle_radians")
     elif "angle_degrees" in roles:
@@ -279,7 +302,7 @@ def _with_corners(table: AnyTable) -> AnyTable:
     return replace(table, corners=quadrilaterals(table.masks))
 
 
-def _with_boxes(table: AnyTable, sheet: Sheet, workers: Workers) -> AnyTable:
+def _with_boxes(table: AnyTable, sheet: Sheet) -> AnyTable:
     """A row without a box takes the one around its mask or its keypoints."""
     if not (len(table) and np.isnan(table.boxes_xywh.min())):
         return table
@@ -288,4 +311,4 @@ def _with_boxes(table: AnyTable, sheet: Sheet, workers: Workers) -> AnyTable:
     gaps = np.isnan(table.boxes_xywh)
     missing = np.asarray(gaps.all(axis=1) & (table.corners is None))
     sheet.refuse(~missing & gaps.any(axis=1), "has a box that lacks a number, or holds NaN.")
-    return with_boxes(table, missing, workers)
+    return with_boxes(table, missing, sheet.workers)

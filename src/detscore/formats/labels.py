@@ -12,6 +12,8 @@ from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.sources import Source
 
+ROWS_PER_PIECE = 1 << 15
+
 
 def as_key(value: object) -> Key | None:
     """3, 3.0 and NumPy's 3 are one id. None for what cannot be an id."""
@@ -34,18 +36,27 @@ class Labels(NamedTuple):
     @classmethod
     def of(cls, column: Sequence[Any] | np.ndarray[Any, Any]) -> "Labels":
         """From a flat array, or a list of hashable values."""
-        codes = np.empty(len(column), np.int32)
-        if not isinstance(column, np.ndarray) or column.dtype.kind not in "iufU":
-            from detscore.kernels.python_values import number_values
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iufU":
+            return cls.of_arrays([column])
+        from detscore.kernels.python_values import number_values
 
-            return cls(codes, number_values(list(column), codes))
-        vocabulary, size = Vocabulary(), column.itemsize
-        offsets = np.arange(len(column) + 1, dtype=np.int64) * size
-        vocabulary.number(
-            np.ascontiguousarray(column).view(np.uint8), offsets[:-1], offsets[1:], codes
-        )
+        codes = np.empty(len(column), np.int32)
+        return cls(codes, number_values(list(column), codes))
+
+    @classmethod
+    def of_arrays(cls, parts: Sequence[np.ndarray[Any, Any]]) -> "Labels":
+        """From flat arrays of one type, end to end."""
+        codes = np.empty(sum(map(len, parts)), np.int32)
+        vocabulary, size, done = Vocabulary(), parts[0].itemsize, 0
+        offsets = np.arange(min(len(codes), ROWS_PER_PIECE) + 1, dtype=np.int64) * size
+        for part in parts:
+            for first in range(0, len(part), ROWS_PER_PIECE):
+                piece = np.ascontiguousarray(part[first : first + ROWS_PER_PIECE])
+                starts, stops = offsets[: len(piece)], offsets[1:]
+                vocabulary.number(piece.view(np.uint8), starts, stops, codes[done:])
+                done += len(piece)
         spellings = np.frombuffer(vocabulary.joined(), np.uint8).reshape(-1, size + 1)[:, :size]
-        return cls(codes, spellings.copy().view(column.dtype).ravel().tolist())
+        return cls(codes, spellings.copy().view(parts[0].dtype).ravel().tolist())
 
     def as_keys(self, source: Source, field: str) -> "Labels":
         """The same column with every value an int or a str, and no value twice."""

@@ -73,20 +73,24 @@ def format_of(given: Any, stated: str) -> str:
 
 
 def _is_json_table(head: str) -> bool:
-    """Whether it is JSON Lines of other records than COCO's, which the scanner reads faster."""
-    if not re.match(r"{.*}\s*(\n\s*{|$)", head):
+    """Whether it is lines or a list of other records than COCO's, which the scanner reads faster."""
+    is_array = re.match(r"\[\s*{", head)
+    if not (is_array or re.match(r"{.*}\s*(\n\s*{|$)", head)):
         return False
     try:
-        first = json.loads(head.partition("\n")[0])
+        first = json.JSONDecoder().raw_decode(head, head.index("{"))[0]
     except (ValueError, RecursionError):
         return False
     if not first or first.keys() & {"annotations", "images", "shapes", "data"}:
         return False
     if not (first.keys() >= {"image_id", "category_id"} and first.keys() & COCO_SHAPES):
-        return True
+        from detscore.formats.tabular.roles import find_roles, lacking
+
+        return not (is_array and lacking(find_roles(list(first), [])))
     others = first.keys() - {"image_id", "category_id", *COCO_FIELDS}
     lists_images = "null" in head or re.search(r'\n(?!.*"category_id").*}\s*\n', head)
-    return not first.keys() & {"score", "segmentation"} and bool(others or lists_images)
+    is_scanned = is_array or first.keys() & {"score", "segmentation"}
+    return not is_scanned and bool(others or lists_images)
 
 
 def _json_format(name: str, head: str) -> str:

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from detscore.formats.files import read_bytes, read_head
+from detscore.formats.files import read_bytes, read_head, read_json
 from detscore.formats.options import ReadOptions
 from detscore.formats.shards import ShardSource, kind_of
 from detscore.formats.tabular.roles import column_pairs
-from detscore.formats.tabular.sheet import NumberedLines, RowSource
+from detscore.formats.tabular.row_sources import NumberedLines, Ready, RowSource
 from detscore.tables.errors import InputError
 from detscore.tables.sources import Source
 from detscore.workers import Workers
@@ -18,41 +18,49 @@ from detscore.workers import Workers
 JSON_BLOCK_BYTES = 1 << 24
 
 
-def load_files(
-    name: str, paths: Sequence[str], options: ReadOptions, workers: Workers
-) -> tuple[pa.Table, RowSource]:
+class Loaded(NamedTuple):
+    table: pa.Table
+    source: RowSource
+    ready: Ready
+
+
+def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: Workers) -> Loaded:
     head = read_head(paths[0]).lstrip()
     kind = "parquet" if head.startswith("PAR1") else kind_of(paths[0])
+    pairs = column_pairs(options.get("columns"))
+    ready: Ready = {}
     if kind == "parquet":
         from detscore.formats.tabular.parquet import read_parquet, with_partition_keys
 
-        tables = read_parquet(paths, workers)
+        tables, ready = read_parquet(paths, pairs, workers)
         if paths[0] != name:
             tables = list(map(with_partition_keys, tables, paths))
         sources = [Source(path, "Parquet") for path in paths]
-    elif kind == "json" or head.startswith("{"):
+    elif kind == "json" or head.startswith(("{", "[")):
         tables = workers.map("Reading JSON Lines", _read_json_lines, list(paths))
         sources = [Source(path, "JSON Lines") for path in paths]
     else:
         from detscore.formats.tabular.csv_tables import read_csv
 
-        pairs = column_pairs(options.get("columns"))
         read = workers.map("Reading CSV", lambda path: read_csv(path, pairs), list(paths))
         tables = [table for table, _ in read]
         sources = [NumberedLines(path, first) for path, (_, first) in zip(paths, read, strict=True)]
     is_text = isinstance(sources[0], NumberedLines)
     if len(paths) == 1:
-        return tables[0], RowSource(sources[0], is_text=is_text)
+        if not tables[0].num_columns:
+            raise InputError(f"{name} is empty. A table with no rows still needs its header.")
+        return Loaded(tables[0], RowSource(sources[0], is_text=is_text), ready)
     try:
         # pandas gives the columns of an empty frame whatever type it likes.
         filled = [table for table in tables if len(table)] or tables[:1]
         table = pa.concat_tables(filled, promote_options="permissive")
     except pa.ArrowException as error:
         raise InputError(f"The files of {name} have columns that do not fit: {error}.") from None
-    return table, RowSource(ShardSource(name, sources, list(map(len, tables))), is_text=is_text)
+    listing = ShardSource(name, sources, list(map(len, tables)))
+    return Loaded(table, RowSource(listing, is_text=is_text), ready)
 
 
-def load_frame(frame: Any, name: str) -> tuple[pa.Table, RowSource]:
+def load_frame(frame: Any, name: str) -> Loaded:
     library = type(frame).__module__.partition(".")[0]
     try:
         if hasattr(frame, "reset_index"):
@@ -63,7 +71,7 @@ def load_frame(frame: Any, name: str) -> tuple[pa.Table, RowSource]:
             table = frame.to_table() if hasattr(frame, "to_table") else pa.table(frame)
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise InputError(f"{name} cannot be read as a table: {error}.") from None
-    return table, RowSource(Source(name, f"{library} table"))
+    return Loaded(table, RowSource(Source(name, f"{library} table")), {})
 
 
 def _from_pandas(frame: Any) -> pa.Table:
@@ -104,6 +112,8 @@ def _read_json_lines(path: str) -> pa.Table:
     data = read_bytes(path)
     if not data.strip():
         return pa.table({})
+    if read_head(path).lstrip().startswith("["):  # pandas' orient="records"
+        data = "\n".join(map(json.dumps, read_json(path))).encode()
     try:
         data = data.decode(json.detect_encoding(data)).encode() if b"\0" in data[:4] else data
         settings = pyarrow.json.ReadOptions(use_threads=False, block_size=JSON_BLOCK_BYTES)

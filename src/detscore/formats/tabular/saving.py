@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detscore.formats.spreadsheet import FORMULA, inert
+from detscore.formats.tabular.buffers import is_text
 from detscore.formats.tabular.stored import FORMAT_VERSION, METADATA_KEY
 from detscore.formats.writing import maybe_compressed
 
@@ -41,6 +42,6 @@ def _cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
         values = column.to_pylist()
         texts = [None if each is None else msgspec.json.encode(each) for each in values]
         return pa.array(texts, pa.large_string())
-    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+    if is_text(column.type):
         return pc.replace_substring_regex(column, FORMULA, r"'\1")
     return column

@@ -1,0 +1,57 @@
+"""Arrow's arrays as NumPy's. PyArrow's own `to_numpy` imports pandas, which takes longer than
+reading millions of rows does."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from detscore.tables.arrays import Bools, Longs
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def numbers_in(array: pa.Array) -> NDArray[Any]:
+    """A view. An empty cell holds any number."""
+    letter = {"u": "u", "i": "i"}.get(str(array.type)[0], "f")
+    dtype = np.dtype(f"{letter}{array.type.byte_width}")
+    data = array.buffers()[1] if len(array) else b""
+    return np.frombuffer(data, dtype, len(array), array.offset * dtype.itemsize if data else 0)
+
+
+def filled_in(array: pa.Array) -> Bools:
+    if array.null_count in (0, len(array)):
+        return np.full(len(array), not array.null_count)
+    bits = np.frombuffer(array.buffers()[0], np.uint8)[array.offset // 8 :]
+    skipped = array.offset % 8
+    return np.unpackbits(bits, count=skipped + len(array), bitorder="little")[skipped:].view(bool)
+
+
+def floats_in(array: pa.Array) -> NDArray[Any]:
+    """With NaN for an empty cell."""
+    values = numbers_in(array)
+    return np.where(filled_in(array), values, np.nan) if array.null_count else values
+
+
+def offsets_in(lists: pa.Array) -> Longs:
+    """Where each row starts in `lists.flatten()`, and where the last ends."""
+    lengths = lists.value_lengths()
+    return np.append(0, np.cumsum(numbers_in(lengths) * filled_in(lengths), dtype=np.int64))
+
+
+def rows_of(table: pa.Table, kept: Bools | slice) -> pa.Table:
+    if isinstance(kept, slice):
+        return table[kept]
+    bits = pa.py_buffer(np.packbits(kept, bitorder="little"))
+    return table.filter(pa.Array.from_buffers(pa.bool_(), len(kept), [None, bits]))
