@@ -202,6 +202,19 @@ def test_command_copies_pictures_and_needs_sizes(tmp_path):
     assert (target / "images/val/img_1.jpg").read_bytes() == (tmp_path / "img_1.jpg").read_bytes()
 
 
+def test_text_predictions_alone_are_not_guessed_at(tmp_path):
+    (run := tmp_path / "run").mkdir()
+    (run / "a.txt").write_text("0 0.5 0.4 0.3 0.25 0.25\n")
+    with pytest.raises(InputError, match="--gt"):
+        convert(run, tmp_path / "out.json")
+    convert(run, tmp_path / "out.json", pred_format="yolo", image_sizes={"a.jpg": [100, 100]})
+    (record,) = json.loads((tmp_path / "out.json").read_text())
+    assert (record["bbox"], record["score"]) == (pytest.approx([35, 27.5, 30, 25]), 0.25)
+    (run / "a.txt").unlink()
+    (run / "Task1_ship.txt").write_text("P1 0.5 0 0 9 0 9 9 0 9\n")
+    assert "1 prediction" in convert(run, tmp_path / "out.parquet").summary
+
+
 def test_parquet_of_version_1_opens(tmp_path):
     truth = detscore.read_ground_truth(STORED)
     assert (truth.images.keys, truth.classes.names) == ([1, 2], ["cat", "dog"])

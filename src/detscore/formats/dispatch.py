@@ -34,8 +34,10 @@ def read_labels(
     if found.format == COCO:
         return read_coco_truth(found.json, shapes, workers)
     if found.format == TABLE:
-        truth = read_table(found.path, found.paths, shapes, options, workers, predicted=False)
-        return truth.noting(*found.notes)
+        labels: GroundTruth = read_table(
+            found.path, found.paths, shapes, options, workers, predicted=False
+        )
+        return labels.noting(*found.notes)
     return truth_of(_draft_labels(found, shapes, options, workers), options)
 
 
@@ -53,8 +55,10 @@ def read_predictions(
     if found.format == COCO:
         return read_coco_predictions(found.json, shapes, workers).noting(*found.notes)
     if found.format == TABLE:
-        table = read_table(found.path, found.paths, shapes, options, workers, predicted=True)
-        return table.noting(*found.notes)
+        rows: Predictions = read_table(
+            found.path, found.paths, shapes, options, workers, predicted=True
+        )
+        return rows.noting(*found.notes)
     if found.format == YAML:
         raise InputError(
             f"{found.path} describes a data set, not predictions. Give the ground truth first."

@@ -73,7 +73,7 @@ def format_of(given: Any, stated: str) -> str:
 
 
 def _is_json_table(head: str) -> bool:
-    """Whether it is lines or a list of other records than COCO's, which the scanner reads faster."""
+    """Whether it holds other records than COCO's, which the scanner reads faster."""
     is_array = re.match(r"\[\s*{", head)
     if not (is_array or re.match(r"{.*}\s*(\n\s*{|$)", head)):
         return False

@@ -15,6 +15,7 @@ from detscore.formats.options import ReadOptions
 from detscore.formats.reading import read_both, read_truth
 from detscore.formats.recognising import COCO, TABLE, format_of, stated_format
 from detscore.formats.tabular.roles import column_pairs
+from detscore.formats.text.per_class import RESULT_FILE
 from detscore.formats.units import has_sizes, in_pixels, with_listed_sizes, with_picture_sizes
 from detscore.tables.checks import checked_predictions
 from detscore.tables.detections import GroundTruth, Predictions
@@ -41,11 +42,7 @@ def read_either(
     if stated:
         return _predictions_alone(given, shapes, options, workers), False
     is_labels = options.get("gt_format") or ("score", "") in column_pairs(options.get("columns"))
-    # These formats name their scores, and may be read as labels in spite of them.
-    if not (is_labels or isinstance(given, GroundTruth)) and _format(given, options) in (
-        COCO,
-        TABLE,
-    ):
+    if not (is_labels or isinstance(given, GroundTruth)) and _shows_scores(given, options):
         with suppress(InputError):
             predictions = _predictions_alone(given, shapes, options, workers)
             if len(predictions) or not len(predictions.images):
@@ -58,10 +55,12 @@ def read_either(
     return _predictions_alone(given, shapes, options, workers), False
 
 
-def _format(given: Any, options: ReadOptions) -> str:
-    if isinstance(given, str | os.PathLike):
-        return locate(Path(given), "", options, predicted=False).format
-    return format_of(given, "")
+def _shows_scores(given: Any, options: ReadOptions) -> bool:
+    """Whether the format names its scores, if it has any, so that no label can pass for one."""
+    if not isinstance(given, str | os.PathLike):
+        return True
+    found = locate(Path(given), "", options, predicted=False)
+    return found.format in (COCO, TABLE) or any(map(RESULT_FILE.fullmatch, found.files))
 
 
 def _predictions_alone(
@@ -74,12 +73,9 @@ def _predictions_alone(
         try:
             predictions = read_predictions(given, shapes, nothing, options, workers)
         except InputError as error:
-            if "ground truth" not in str(error):
-                raise
-            raise InputError(
-                f"{given} holds predictions whose columns only their labels can tell apart. Give "
-                "those with --gt, or name the layout with --pred-format, such as yolo."
-            ) from None
+            raise _needs_labels(given) if "ground truth" in str(error) else error from None
+        if any("--pred-format" in note for note in predictions.notes):
+            raise _needs_labels(given)
     if (names := options.get("pred_names")) is not None:
         predictions = with_model_names(predictions, class_names(names))
     sized = with_listed_sizes(replace(nothing, images=predictions.images), options)
@@ -87,3 +83,10 @@ def _predictions_alone(
         sized = with_picture_sizes(sized, options)
     predictions = checked_predictions(replace(predictions, images=sized.images))
     return in_pixels(predictions) if has_sizes(predictions) else predictions
+
+
+def _needs_labels(given: Any) -> InputError:
+    return InputError(
+        f"{given} holds predictions whose columns only their labels can tell apart. Give those "
+        "with --gt, or name the layout with --pred-format, such as yolo."
+    )
