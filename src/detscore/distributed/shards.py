@@ -19,7 +19,7 @@ from detscore.formats.recognising import TABLE
 from detscore.formats.shards import ShardSource, kind_of
 from detscore.formats.tabular.loading import load_frame
 from detscore.formats.tabular.parquet import read_footer, read_row_groups, with_partition_keys
-from detscore.formats.tabular.sheet import RowSource
+from detscore.formats.tabular.row_sources import RowSource
 from detscore.tables.checks import checked_predictions
 from detscore.tables.sources import Source
 
@@ -57,15 +57,15 @@ def find_shards(given: Any, options: ReadOptions, shapes: Collection[str]) -> Sh
     if not isinstance(given, str | os.PathLike):
         return None
     found = locate(Path(given), "", options, predicted=True)
-    if found.format != TABLE or kind_of(found.shards[0]) != "parquet":
+    if found.format != TABLE or kind_of(found.paths[0]) != "parquet":
         return None
     name, pieces = str(found.path), []
-    for path in found.shards:
+    for path in found.paths:
         for groups, first in _row_groups(path):
             # Workers need not have our working directory.
             place = str(Path(path).absolute()), groups, path != name
             pieces.append(delayed(reader.of_file)(*place, Piece(path, len(pieces), first)))
-    files = [Source(path, "Parquet") for path in found.shards]
+    files = [Source(path, "Parquet") for path in found.paths]
     whole = files[0] if len(files) == 1 else ShardSource(name, files, [0] * len(files))
     return Shards(RowSource(whole), pieces, found.notes)
 
