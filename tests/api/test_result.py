@@ -174,3 +174,14 @@ def test_work_cut_into_many_pieces_gives_the_reference_bits(monkeypatch):
     scene = random_scene(7, images=60)
     for threads in (1, 2, 5):
         assert_same_curves(evaluate(*scene, threads=threads), pycocotools_eval(*scene))
+
+
+def test_many_classes_without_objects_fold_into_one_row():
+    truth = truth_of([box(1, 1, [0, 0, 9, 9])], classes=["cat", "w", "x", "y", "z"])
+    found = [box(1, label, [0, 0, 9, 9], score=0.9) for label in (1, 2, 3, 3, 4)]
+    text = str(evaluate(truth, [*found, box(1, 5, [0, 0, 9, 9], score=0.1)]))
+    cat, others = text.split("\n\n")[1].splitlines()[2:4]
+    assert cat.split()[:5] == ["cat", "1", "1", "0", "0"]
+    assert others.split()[:6] == ["4", "others", "0", "0", "4", "0"]
+    assert "Their false positives: x 2, w 1, y 1." in text
+    assert "others" not in str(evaluate(truth, found))

@@ -1,6 +1,7 @@
 """The view of a result: what was read, the classes, the sizes, the headline and the signature."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 
 import numpy as np
 
@@ -18,13 +19,14 @@ TASK_NAMES = {
     "boundary": "Mask boundaries",
 }
 MOST_THRESHOLDS_SHOWN = 12
+MOST_UNLABELLED_ROWS = 3
 
 
 def score_view(scores: Scores, *, percent: bool = False, also: Sequence[Scores] = ()) -> list[Part]:
     """The headline comes last, where it stays on the screen under a long list of classes."""
     return [
         inputs_paragraph(scores),
-        _class_grid(scores, percent),
+        *_class_parts(scores, percent),
         _operating_paragraph(scores, percent),
         *threshold_grids(scores, scores.by_iou, percent),
         *_size_grids(scores, percent),
@@ -63,7 +65,7 @@ def headline(scores: Scores, percent: bool) -> str:
     return f"{TASK_NAMES[scores.task]}:  {'   '.join(figures)}"
 
 
-def _class_grid(scores: Scores, percent: bool) -> Grid:
+def _class_parts(scores: Scores, percent: bool) -> Iterator[Part]:
     names = headline_names(scores)
 
     def row(label: str, counts: Counts, figures: list[float]) -> list[str]:
@@ -71,19 +73,36 @@ def _class_grid(scores: Scores, percent: bool) -> Grid:
         shares = (counts.precision, counts.recall, *figures)
         return [label, *(f"{n:,}" for n in whole), *(share(value, percent) for value in shares)]
 
+    classes = zip(scores.per_class.items(), scores.census.by_class, strict=True)
+    shown = {label: each for (label, each), count in classes if each.objects or count}
+    unlabelled = {label: each.fp for label, each in shown.items() if not each.objects}
+    folded = unlabelled if len(unlabelled) > MOST_UNLABELLED_ROWS else {}
     rows = [
         row(label, each, [each.metrics[name[1:]] for name in names])
-        for (label, each), count in zip(
-            scores.per_class.items(), scores.census.by_class, strict=True
-        )
-        if each.objects or count
+        for label, each in shown.items()
+        if label not in folded
     ]
+    if folded:
+        counts = Counts(0, sum(folded.values()), 0)
+        rows.append(row(f"{len(folded):,} others", counts, [np.nan] * len(names)))
     totals = [row("all", scores.operating_point, [scores.metrics[name] for name in names])]
     if len(rows) > 1:
         weighted = [share(scores.weighted[name], percent) for name in names]
         totals.append(["weighted", *[""] * 6, *weighted])
     header = ["Class", "Objects", "TP", "FP", "FN", "Precision", "Recall", *names]
-    return Grid(header, [] if scores.selection.class_agnostic else rows, totals)
+    yield Grid(header, [] if scores.selection.class_agnostic else rows, totals)
+    if folded:
+        yield _folded_paragraph(folded)
+
+
+def _folded_paragraph(false_positives: dict[str, int]) -> Paragraph:
+    worst = sorted(false_positives.items(), key=lambda each: -each[1])
+    counts = ", ".join(f"{label} {count:,}" for label, count in worst if count) or "none"
+    text = (
+        f"The {len(worst):,} others are classes with no objects, outside the mean. "
+        f"Their false positives: {counts}."
+    )
+    return Paragraph(wrap(text, 96, max_lines=4, placeholder=" ...", break_on_hyphens=False))
 
 
 def overlap_name(scores: Scores) -> str:
