@@ -148,3 +148,9 @@ def test_a_format_mistake_is_the_only_finding(truth, found):
     (finding,) = diagnose(evaluate(truth, found)).findings
     assert finding.code == "near_zero"
     assert "xyxy" in finding.message
+
+
+def test_a_model_that_is_often_sure_of_nothing_does_not_accuse_the_labels(truth, found):
+    """Each prediction gets a twin of the same score, far from every object."""
+    twins = [each | {"bbox": np.add(each["bbox"], [900, 0, 0, 0]).tolist()} for each in found]
+    assert codes(truth, found + twins) == ["false_alarms"]

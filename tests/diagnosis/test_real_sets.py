@@ -81,3 +81,11 @@ def test_repeated_yolo_rows_are_named_by_file_and_line(shared):
         path, line = repeat.source.rsplit(":", 1)
         lines = (folder / path).read_text().splitlines()
         assert lines[int(line) - 1] in lines[: int(line) - 1]
+
+
+def test_false_alarms_on_good_labels_are_the_models_own(shared):
+    folder = shared / "data" / "voc100-many-formats"
+    files = folder / "gts/pascalvoc_format", folder / "dets/coco_format/coco_dets.json"
+    codes = diagnosed(*read_inputs(*files, {}))[1]
+    assert codes[0] == "false_alarms"
+    assert "missing_labels" not in codes

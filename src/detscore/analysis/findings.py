@@ -20,6 +20,8 @@ SMALL_AREA = 32**2
 FEW_OBJECTS = 10
 RARE_SHARE, VERY_RARE_SHARE = 1 / 10, 1 / 50  # Of the commonest class's objects.
 FAULTY_SHARE, REPEATED_SHARE, FEWEST_FAULTS = 0.02, 0.005, 3
+# A model that is wrong more often than this when it is sure is no witness against the labels.
+CREDIBLE_SHARE = 1 / 3
 WIDE_GAP, CHOSEN_SLICE_GAP = 0.15, 0.1
 CLEAR_ERRORS = 3
 NOTABLE_GAIN = 0.005
@@ -175,7 +177,8 @@ def _label_faults(answers: Answers) -> Iterator[Finding]:
         rows = audit.prediction[audit.kind == KINDS.index(kind)]
         rows = rows[ledger.scores.objects[ledger.predictions.label[rows]] > 0]
         count = int(np.count_nonzero(ledger.predictions.score[rows] >= typical))
-        if count >= FEWEST_FAULTS and (share := count / (count + sure)) >= FAULTY_SHARE:
+        share = count / max(count + sure, 1)
+        if count >= FEWEST_FAULTS and FAULTY_SHARE <= share <= CREDIBLE_SHARE:
             yield Finding(
                 code,
                 f"Some labels {fault}: {count:,} of the model's {count + sure:,} surest "
@@ -284,7 +287,8 @@ def _costly_errors(answers: Answers) -> Iterator[Finding]:
         "bkg": (
             "false_alarms",
             "predictions lie on background",
-            "Look at the worst images, and add such backgrounds to the training set.",
+            "Look at the worst images, and add such backgrounds to the training set. If they "
+            "show real objects, then labels are missing.",
         ),
         "miss": (
             "missed_objects",
