@@ -131,3 +131,34 @@ def test_explain_goes_from_coco_to_ultralytics_unless_told():
     assert (
         "From 80.20 under coco to 79.50 under" in run("explain gt.json old/p.json --percent").stdout
     )
+
+
+@pytest.mark.parametrize(
+    ("images", "verdict", "gate", "status"),
+    [(5, "has too few images to be tested", "Passed untested", 0), (6, "is worse", "FAILED", 1)],
+)
+def test_too_few_images_are_not_called_noise(tmp_path, images, verdict, gate, status):
+    """A loss on each of n images has p = 2 ** (1 - n) at best: 0.0625 for 5, and 0.031 for 6."""
+    truth = single_objects(images, ("cat",))
+    write(tmp_path / "few.json", truth)
+    write(tmp_path / "a.json", finding(truth, range(images)))
+    write(tmp_path / "b.json", [])
+    done = run("compare few.json a.json b.json --fail-if-worse")
+    assert done.exit_code == status
+    assert f"Boxes: b {verdict}" in done.stdout
+    assert gate in done.stdout
+    assert "within noise" not in done.stdout
+    assert "no predictions (b)" in done.stdout
+
+
+@pytest.mark.parametrize("command", ["diagnose", "explain", "compare"])
+@pytest.mark.parametrize(("target", "met"), [(0.5, True), (0.7, False)])
+def test_every_command_takes_a_target(command, target, met):
+    """The new model finds 120 of 200 objects. A baseline is not held to the target."""
+    baseline = "old/p.json" if command == "compare" else ""
+    line = f"{command} gt.json {baseline} new/p.json --require recall>={target}"
+    (verdict,) = document_of(line)["requirements"]
+    assert (verdict["value"], verdict["met"]) == (0.6, met)
+    done = run(line)
+    assert done.exit_code == (0 if met else 1)
+    assert done.stdout.splitlines()[-1].startswith("Met" if met else "NOT MET")

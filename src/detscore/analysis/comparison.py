@@ -15,6 +15,7 @@ from detscore.analysis.uncertainty import (
     Interval,
     holm,
     intervals_of,
+    lowest_p_value,
     tested_differences,
 )
 from detscore.scoring.scores import Scores
@@ -31,7 +32,14 @@ class Difference:
     metric: str
     difference: float
     interval: Interval
+    images: int
+    """How many hold an object that the figure is about."""
     p_value: float
+
+    @property
+    def testable(self) -> bool:
+        """False where the images are too few for any difference to be significant."""
+        return lowest_p_value(self.images) < SIGNIFICANCE
 
     @property
     def significant(self) -> bool:
@@ -103,8 +111,8 @@ class PairedScores:
         tested = tested_differences(before, drawn[model].per_class[metric].chosen(before.names))
         corrected = holm([p_value for *_, p_value in tested])
         return [
-            ClassDifference(model, self.baseline, metric, lead, interval, p_value, name, plain)
-            for (name, lead, interval, plain), p_value in zip(tested, corrected, strict=True)
+            ClassDifference(model, self.baseline, metric, lead, span, images, p_value, name, plain)
+            for (name, lead, span, images, plain), p_value in zip(tested, corrected, strict=True)
         ]
 
 

@@ -63,7 +63,7 @@ class Gap:
         others: Iterable[Protocol],
         score: Callable[[Protocol], Scores],
     ) -> None:
-        self.task = start.task
+        self.start, self.task = start, start.task
         self.from_protocol, self.to_protocol = start.protocol.name, end.protocol.name
         self.metric = _common_metric(start, end)
         self.gap = end.metrics[self.metric] - start.metrics[self.metric]

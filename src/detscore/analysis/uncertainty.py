@@ -30,8 +30,10 @@ def intervals_of(draws: Draws) -> dict[str, Interval]:
     return _spanning(draws, -BIAS_PER_DRIFT * drift, error, lowest=0)
 
 
-def tested_differences(baseline: Draws, model: Draws) -> list[tuple[str, float, Interval, float]]:
-    """For each figure: its name, the model's lead, the interval and the two-sided p-value.
+def tested_differences(
+    baseline: Draws, model: Draws
+) -> list[tuple[str, float, Interval, int, float]]:
+    """For each figure: its name, the model's lead, the interval, its images and the p-value.
 
     The two biases cancel. What is left is that a resample loses some rare classes, so the interval
     is stretched to hold the one around the resamples' own mean.
@@ -44,13 +46,15 @@ def tested_differences(baseline: Draws, model: Draws) -> list[tuple[str, float, 
     lead = np.maximum(np.abs(draws.observed + drift / 2) - np.abs(drift / 2), 0)
     normal = _normal_of_student(lead / np.maximum(error, ROUNDING), draws.images)
     p_values = np.array([erfc(value / sqrt(2)) for value in normal])
-    # Even a lead in every one of n images arises by chance once in 2 ** (n - 1) times.
-    p_values = np.maximum(p_values, 0.5 ** np.clip(draws.images - 1, 0, 1000))
-    return list(
-        zip(
-            draws.names, draws.observed.tolist(), intervals.values(), p_values.tolist(), strict=True
-        )
-    )
+    images = draws.images.tolist()
+    p_values = np.maximum(p_values, list(map(lowest_p_value, images)))
+    columns = draws.observed.tolist(), intervals.values(), images, p_values.tolist()
+    return list(zip(draws.names, *columns, strict=True))
+
+
+def lowest_p_value(images: int) -> float:
+    """Even a lead in every one of n images arises by chance once in 2 ** (n - 1) times."""
+    return 0.5 ** min(max(images - 1, 0), 1000)
 
 
 def holm(p_values: list[float]) -> list[float]:

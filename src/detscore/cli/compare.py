@@ -7,6 +7,7 @@ import click
 
 from detscore.analysis.bootstrap import Resampling
 from detscore.analysis.comparison import checked_margin
+from detscore.analysis.requirements import Requirement, judge
 from detscore.api.comparison import Comparison, model_warnings
 from detscore.api.evaluation import read_inputs, score_tables
 from detscore.api.model_names import named_paths
@@ -14,6 +15,7 @@ from detscore.api.options import Options, check_options
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.plotting import PlotFolder, plot_options
+from detscore.cli.requiring import Verdicts, require_option
 from detscore.cli.resampling import resampling_options
 from detscore.formats.reading import read_truth
 from detscore.present.comparison_view import comparison_view, gate_paragraph, verdicts
@@ -30,6 +32,7 @@ from detscore.workers import Progress, Workers
 @click.argument("gt")
 @click.argument("preds", metavar="PRED PRED...", nargs=-1)
 @common_options
+@require_option
 @click.option(
     "--fail-if-worse",
     "gate",
@@ -53,6 +56,7 @@ def command(
     resamples: int,
     seed: int,
     plots: PlotFolder | None,
+    requirements: list[Requirement],
     as_json: bool,
     percent: bool,
     quiet: bool,
@@ -84,10 +88,15 @@ def command(
 
         comparison.warnings += save_plots(comparison_plots(comparison), *plots)
     worse = [] if margin is None else [each.model for each in comparison.worse(margin)]
+    targets = Verdicts(
+        judge(comparison.models[model], each._replace(text=f"{each.text} for {model}"))
+        for model in comparison.challengers
+        for each in requirements
+    )
     if table:
         click.echo(comparison.to_table(table, percent=percent))
     elif as_json:
-        document = comparison.to_json()
+        document = comparison.to_json() | targets.to_json()
         if also:
             document["also"] = {"bbox": also[0].to_json()}
         if margin is not None:
@@ -97,11 +106,14 @@ def command(
         *view, footer = comparison_view(comparison, percent=percent)
         view += [verdicts(each, percent) for each in also]
         gates = [] if margin is None else [gate_paragraph(comparison, margin, percent)]
-        show([*view, footer, *gates])
+        show([*view, footer, *gates, *targets.view(percent)])
     if not quiet:
         warn(comparison.warnings)
         if table and margin is not None and worse:
             warn(gate_paragraph(comparison, margin, percent).lines)
+        if table:
+            warn([f"NOT MET: {each.requirement.text}" for each in targets if not each.met])
+    targets.exit_unless_met()
     if worse:
         sys.exit(1)
 

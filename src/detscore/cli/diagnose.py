@@ -6,11 +6,13 @@ from typing import Any
 import click
 
 from detscore.analysis.deployment import Goals
+from detscore.analysis.requirements import Requirement, judge
 from detscore.api.diagnosis import Diagnosis
 from detscore.api.evaluation import read_inputs, score_tables
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.plotting import PlotFolder, plot_options
+from detscore.cli.requiring import Verdicts, require_option
 from detscore.present.diagnosis_view import diagnosis_view
 
 
@@ -22,6 +24,7 @@ from detscore.present.diagnosis_view import diagnosis_view
 @click.argument("gt")
 @click.argument("pred")
 @common_options
+@require_option
 @click.option(
     "--slice-by",
     metavar="NAME|FILE",
@@ -50,6 +53,7 @@ def command(
     slice_by: tuple[str, ...],
     export_suspects: tuple[str, ...],
     plots: PlotFolder | None,
+    requirements: list[Requirement],
     as_json: bool,
     percent: bool,
     quiet: bool,
@@ -70,6 +74,7 @@ def command(
     options = library_options(given)
     with progress_bar(quiet) as progress:
         result = score_tables(*read_inputs(gt, pred, options, progress), options, progress)
+    verdicts = Verdicts(judge(result, each) for each in requirements)
     diagnosis = Diagnosis(result, goals, list(slice_by))
     for path in export_suspects:
         diagnosis.export_suspects(path, inputs=[gt, pred, *given.values()])
@@ -80,8 +85,10 @@ def command(
         drawn |= saving.worst_image_plots(diagnosis, options.get("images"))
         result.warnings += saving.save_plots(drawn, *plots)
     if as_json:
-        show_json(diagnosis.to_json())
+        show_json(diagnosis.to_json() | verdicts.to_json())
     else:
-        show(diagnosis_view(diagnosis, diagnosis.findings, percent=percent))
+        view = diagnosis_view(diagnosis, diagnosis.findings, percent=percent)
+        show([*view, *verdicts.view(percent)])
     if not quiet:
         warn(result.warnings)
+    verdicts.exit_unless_met()

@@ -4,10 +4,12 @@ from typing import Any
 
 import click
 
+from detscore.analysis.requirements import Requirement, judge
 from detscore.api.evaluation import read_inputs
 from detscore.api.explanation import explain_tables, with_start
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.cli.requiring import Verdicts, require_option
 from detscore.present.explanation_view import explanation_view
 from detscore.protocols.benchmarks import named_protocol
 
@@ -18,11 +20,13 @@ from detscore.protocols.benchmarks import named_protocol
 @click.option("--from", "start", metavar="PROTOCOL", help="Default: --protocol, or else coco.")
 @click.option("--to", "end", metavar="PROTOCOL", help="Default: ultralytics.")
 @common_options
+@require_option
 def command(
     gt: str,
     pred: str,
     start: str | None,
     end: str | None,
+    requirements: list[Requirement],
     as_json: bool,
     percent: bool,
     quiet: bool,
@@ -45,10 +49,13 @@ def command(
         explanation, also = explain_tables(*tables, options, end, progress), None
         if "task" not in options and explanation.task != "bbox":
             also = explain_tables(*tables, {**options, "task": "bbox"}, end, progress)
+    verdicts = Verdicts(judge(explanation.start, each) for each in requirements)
     if as_json:
-        show_json(explanation.to_json() | ({"also": {"bbox": also.to_json()}} if also else {}))
+        document = explanation.to_json() | verdicts.to_json()
+        show_json(document | ({"also": {"bbox": also.to_json()}} if also else {}))
     else:
         boxes = explanation_view(also, percent=percent) if also else []
-        show([*boxes, *explanation_view(explanation, percent=percent)])
+        show([*boxes, *explanation_view(explanation, percent=percent), *verdicts.view(percent)])
     if not quiet:
         warn(explanation.warnings)
+    verdicts.exit_unless_met()

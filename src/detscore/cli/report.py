@@ -1,22 +1,22 @@
 """`detscore report`."""
 
-import sys
 from typing import Any
 
 import click
 
 from detscore.analysis.bootstrap import Resampling
-from detscore.analysis.requirements import parse_requirement
+from detscore.analysis.requirements import Requirement
 from detscore.api.model_names import named_paths
 from detscore.api.report import Request, write_report
 from detscore.cli.compare import scored_models
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
+from detscore.cli.requiring import Verdicts, require_option
 from detscore.cli.resampling import resampling_options
 from detscore.present import comparison_view
-from detscore.present.json_output import scores_json, verdicts_json
+from detscore.present.json_output import scores_json
 from detscore.present.layout import Paragraph
-from detscore.present.score_view import headline, verdicts_paragraph
+from detscore.present.score_view import headline
 
 
 @click.command("report", short_help="Write one HTML page, with the mistakes on the images.")
@@ -32,13 +32,8 @@ from detscore.present.score_view import headline, verdicts_paragraph
     multiple=True,
     help="Add the curves of a training log. May be repeated.",
 )
-@click.option(
-    "--require",
-    metavar="TARGET",
-    multiple=True,
-    help="Show whether this holds, and exit 1 if not: 'mAP50>=0.85'. May be repeated.",
-)
 @common_options
+@require_option
 @resampling_options
 def command(
     gt: str,
@@ -48,7 +43,7 @@ def command(
     model: str | None,
     no_images: bool,
     history: tuple[str, ...],
-    require: tuple[str, ...],
+    requirements: list[Requirement],
     resamples: int,
     seed: int,
     as_json: bool,
@@ -74,7 +69,7 @@ def command(
         images=given["images"],
         no_images=no_images,
         logs=named_paths(history) if history else {},
-        requirements=[parse_requirement(text) for text in require],
+        requirements=requirements,
         resampling=Resampling(resamples, seed).checked(),
         percent=percent,
     )
@@ -82,20 +77,20 @@ def command(
     with progress_bar(quiet) as progress:
         by_task = scored_models(gt, models, library_options(given), progress)
         inputs = [gt, *models.values(), *given.values()]
-        result, comparison, verdicts, warnings = write_report(by_task, request, inputs, progress)
+        result, comparison, judged, warnings = write_report(by_task, request, inputs, progress)
+    verdicts = Verdicts(judged)
     if as_json:
         document = scores_json(result) | {"warnings": warnings, "report": output}
-        show_json(document | {"requirements": verdicts_json(verdicts)} if verdicts else document)
+        show_json(document | verdicts.to_json())
     else:
         show(
             [
                 Paragraph([headline(result, percent)], strong=True),
                 *([comparison_view.verdicts(comparison, percent)] if comparison else []),
-                *([verdicts_paragraph(verdicts, percent)] if verdicts else []),
+                *verdicts.view(percent),
                 Paragraph([f"The report is {output}"]),
             ]
         )
     if not quiet:
         warn(warnings)
-    if not all(verdict.met for verdict in verdicts):
-        sys.exit(1)
+    verdicts.exit_unless_met()

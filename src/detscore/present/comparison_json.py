@@ -1,9 +1,8 @@
 """A comparison as strict JSON values."""
 
-from dataclasses import asdict
 from typing import Any
 
-from detscore.analysis.comparison import PairedScores
+from detscore.analysis.comparison import Difference, PairedScores
 from detscore.present.json_output import FORMAT_VERSION, counts_json, strict
 from detscore.tables.detections import GroundTruth
 
@@ -22,14 +21,8 @@ def comparison_json(paired: PairedScores) -> dict[str, Any]:
             "primary": paired.primary,
             "bootstrap": paired.resampling._asdict(),
             "models": [_model(paired, name) for name in paired.models],
-            "differences": [asdict(each) for each in paired.differences],
-            "per_class": [
-                {
-                    "class" if key == "class_name" else key: value
-                    for key, value in vars(each).items()
-                }
-                for each in paired.per_class
-            ],
+            "differences": list(map(_difference, paired.differences)),
+            "per_class": list(map(_difference, paired.per_class)),
             "objects": [
                 {
                     "model": model,
@@ -46,6 +39,11 @@ def comparison_json(paired: PairedScores) -> dict[str, Any]:
         }
     )
     return document
+
+
+def _difference(tested: Difference) -> dict[str, Any]:
+    fields = vars(tested).items()
+    return {key.removesuffix("_name"): value for key, value in fields if key != "images"}
 
 
 def _model(paired: PairedScores, name: str) -> dict[str, Any]:

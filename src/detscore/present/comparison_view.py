@@ -14,6 +14,7 @@ from detscore.tables.errors import counted
 
 TEST_COLUMNS = ("Difference", "95% interval", "p", "Verdict")
 MOST_CLASSES_SHOWN = 20
+TOO_FEW = "too few"
 
 
 def comparison_view(paired: PairedScores, *, percent: bool = False) -> list[Part]:
@@ -32,7 +33,12 @@ def comparison_view(paired: PairedScores, *, percent: bool = False) -> list[Part
 
 
 def verdicts(paired: PairedScores, percent: bool) -> Paragraph:
-    words = {"better": "is better than", "worse": "is worse than", "noise": "is within noise of"}
+    words = {
+        "better": "is better than",
+        "worse": "is worse than",
+        "noise": "is within noise of",
+        TOO_FEW: "has too few images to be tested against",
+    }
     return Paragraph(
         [
             f"{_task(paired)}: {each.model} {words.get(_verdict(each), 'cannot be set against')} "
@@ -51,6 +57,8 @@ def gate_paragraph(paired: PairedScores, margin: float, percent: bool) -> Paragr
         for each in paired.worse(margin)
     ]
     passed = f"Passed: no drop in {paired.primary} exceeds {beyond}."
+    if not paired.headlines[0].testable:
+        passed = "Passed untested: too few images hold objects to tell any drop from noise."
     return Paragraph(lines or [passed], strong=True)
 
 
@@ -108,12 +116,16 @@ def _class_parts(paired: PairedScores, model: str, percent: bool) -> Iterator[Pa
 def _objects_paragraph(paired: PairedScores, model: str) -> Paragraph:
     gained, lost = paired.objects[model]
     before, after = (paired.models[name].operating_point for name in (paired.baseline, model))
+    old, new = (
+        "no predictions" if isnan(point.conf) else f"scores from {point.conf:.3g}"
+        for point in (before, after)
+    )
     return Paragraph(
         [
             f"{counted(len(gained), 'object')} gained and {len(lost):,} lost; false positives go "
             f"from {before.fp:,} to {after.fp:,}.",
-            f"That is at an overlap of {before.iou:g}, for scores from {before.conf:.3g} "
-            f"({paired.baseline}) and {after.conf:.3g} ({model}).",
+            f"That is at an overlap of {before.iou:g}, for {old} ({paired.baseline}) "
+            f"and {new} ({model}).",
         ]
     )
 
@@ -141,4 +153,6 @@ def _span(tested: Difference, percent: bool) -> str:
 def _verdict(tested: Difference) -> str:
     if isnan(tested.p_value):
         return "-"
+    if not tested.testable:
+        return TOO_FEW
     return "noise" if not tested.significant else "worse" if tested.difference < 0 else "better"
