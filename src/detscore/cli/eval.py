@@ -1,13 +1,12 @@
 """`detscore eval`."""
 
-import sys
 from typing import Any
 
 import click
 
 from detscore.analysis.bootstrap import Resampling
 from detscore.analysis.intervals import find_intervals
-from detscore.analysis.requirements import judge, parse_requirement
+from detscore.analysis.requirements import Requirement, judge
 from detscore.api import exports
 from detscore.api.evaluation import scorer
 from detscore.api.result import Result
@@ -15,10 +14,10 @@ from detscore.cli.cluster import cluster_client, cluster_options
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.plotting import PlotFolder, plot_options
+from detscore.cli.requiring import Verdicts, require_option
 from detscore.cli.resampling import resampling_options
 from detscore.present.interval_view import interval_view, intervals_json
-from detscore.present.json_output import verdicts_json
-from detscore.present.score_view import score_view, verdicts_paragraph
+from detscore.present.score_view import score_view
 from detscore.tables.errors import InputError
 
 
@@ -26,12 +25,7 @@ from detscore.tables.errors import InputError
 @click.argument("gt")
 @click.argument("pred")
 @common_options
-@click.option(
-    "--require",
-    metavar="TARGET",
-    multiple=True,
-    help="Exit 1 unless this holds: 'mAP50>=0.85', 'recall[bus]>0.9'. May be repeated.",
-)
+@require_option
 @click.option("--ci", is_flag=True, help="Add 95% intervals, from a bootstrap over the images.")
 @click.option(
     "--export",
@@ -46,7 +40,7 @@ from detscore.tables.errors import InputError
 def command(
     gt: str,
     pred: str,
-    require: tuple[str, ...],
+    requirements: list[Requirement],
     ci: bool,
     export: tuple[str, ...],
     resamples: int,
@@ -71,7 +65,6 @@ def command(
       detscore eval gt.json pred.json --json --require 'mAP50>=0.85'
     """
     options = library_options(given)
-    requirements = [parse_requirement(text) for text in require]
     resampling = Resampling(resamples, seed).checked()
     plan = [step for text in export for step in exports.parsed_exports(text)]
     if (ci or plots) and (scheduler or workers):
@@ -81,7 +74,7 @@ def command(
         result = score(options)
         wants_boxes = "task" not in options and result.task != "bbox"
         also = [score({**options, "task": "bbox"})] if wants_boxes else []
-        verdicts = [judge(result, requirement) for requirement in requirements]
+        verdicts = Verdicts(judge(result, each) for each in requirements)
         spreads = {
             each: find_intervals(each, resampling, progress) for each in (*also, result) if ci
         }
@@ -102,13 +95,12 @@ def command(
         document = as_document(result)
         if also:
             document["also"] = {each.task: as_document(each) for each in also}
-        show_json(document | {"requirements": verdicts_json(verdicts)} if verdicts else document)
+        show_json(document | verdicts.to_json())
     else:
         *view, signature = score_view(result, percent=percent, also=also)
         for each, intervals in spreads.items():
             view += interval_view(each, intervals, percent=percent)
-        show([*view, signature, *([verdicts_paragraph(verdicts, percent)] if verdicts else [])])
+        show([*view, signature, *verdicts.view(percent)])
     if not quiet:
         warn(result.warnings)
-    if not all(verdict.met for verdict in verdicts):
-        sys.exit(1)
+    verdicts.exit_unless_met()

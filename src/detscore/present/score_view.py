@@ -98,11 +98,9 @@ def _class_parts(scores: Scores, percent: bool) -> Iterator[Part]:
 def _folded_paragraph(false_positives: dict[str, int]) -> Paragraph:
     worst = sorted(false_positives.items(), key=lambda each: -each[1])
     counts = ", ".join(f"{label} {count:,}" for label, count in worst if count) or "none"
-    text = (
-        f"The {len(worst):,} others are classes with no objects, outside the mean. "
-        f"Their false positives: {counts}."
-    )
-    return Paragraph(wrap(text, 96, max_lines=4, placeholder=" ...", break_on_hyphens=False))
+    lines = wrap(f"Their false positives: {counts}.", 96, max_lines=4, placeholder=" ...")
+    what = f"The {len(worst):,} others are classes with no objects, outside the mean."
+    return Paragraph([what, *lines])
 
 
 def overlap_name(scores: Scores) -> str:
