@@ -360,3 +360,24 @@ def test_ranks_without_image_ids_are_warned_of_padding(monkeypatch):
     with_other_rank(monkeypatch, fed([(TARGET, OUTPUT)]))
     with pytest.warns(InputWarning, match="count twice"):
         assert fed([]).compute().map50 == pytest.approx(1)
+
+
+def test_evaluate_takes_what_update_takes():
+    """The IoU is 0.8, which passes 7 of the 10 thresholds."""
+    result = evaluate([TARGET], [OUTPUT], names={1: "cat"})
+    assert result.per_class["cat"].ap50_95 == pytest.approx(0.7)
+
+
+def test_evaluate_takes_the_richest_shape_of_image_dicts():
+    """Masks of 20 and 11 pixels have an IoU of 0.55, which passes 2 thresholds."""
+    pixels = np.arange(100).reshape(1, 10, 10)
+    sides = [TARGET | {"masks": pixels < 20}], [OUTPUT | {"masks": pixels < 11}]
+    assert evaluate(*sides).map50_95 == pytest.approx(0.2)
+    assert evaluate(*sides, task="bbox").map50_95 == pytest.approx(0.7)
+
+
+def test_an_empty_dict_is_an_image_with_nothing():
+    evaluator = Evaluator()
+    evaluator.update([TARGET, TARGET, {}], [OUTPUT, {}, OUTPUT])
+    point = evaluator.compute().operating_point
+    assert (point.tp, point.fp, point.fn) == (1, 1, 1)

@@ -30,7 +30,8 @@ def evaluate(
 
     Either may be a path, a COCO dict, a list of COCO records, or a dict of columns. The ground
     truth may be what `read_ground_truth` returned, and predictions may be an (N, 7) array of
-    image_id, x, y, width, height, score and category_id.
+    image_id, x, y, width, height, score and category_id. Or both are lists with a dict of arrays
+    for each image, as `Evaluator.update` takes them, with xyxy boxes.
 
     The options mirror `detscore eval`: task, protocol, iou, max_dets, conf, min_score, difficult,
     sigmas, classes, class_agnostic, rename, size_ranges, only_images, pred_names and threads.

@@ -9,13 +9,10 @@ from detscore.api.evaluation import read_inputs, score_tables, warned
 from detscore.api.options import Options, check_options, protocol_of
 from detscore.api.result import Result
 from detscore.distributed.ranks import from_all_ranks
-from detscore.formats.batch_tables import batch_tables
+from detscore.formats.batch_tables import batch_tables, declared_classes
 from detscore.formats.batches import Batch, empty_batch, read_batch
 from detscore.formats.boxes import BoxFormat, as_xywh
-from detscore.formats.coco.catalogs import read_classes
-from detscore.formats.naming import class_names
 from detscore.protocols.protocol import Protocol
-from detscore.tables.catalogs import Classes
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.tasks import SHAPE_OF_TASK, Task
@@ -57,7 +54,7 @@ class Evaluator:
         check_options(self.options)
         as_xywh([], box_format, "boxes")  # Refuses an unknown format before the first batch.
         self.box_format = box_format
-        self._classes = None if names is None else _declared_classes(names)
+        self._classes = None if names is None else declared_classes(names)
         self._version = STATE_VERSION
         self.reset()
 
@@ -164,9 +161,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, str | os.PathLike | Protocol) or not isinstance(value, Iterable):
         return value
     return [_plain(each) for each in (sorted(value, key=str) if isinstance(value, set) else value)]
-
-
-def _declared_classes(names: Any) -> Classes | None:
-    if not (isinstance(names, list) and all(isinstance(each, dict) for each in names)):
-        names = [{"id": key, "name": name} for key, name in class_names(names).items()]
-    return read_classes(names, "names", [])

@@ -6,10 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from detscore.formats.batches import CLASS_LISTS, Batch, chosen_images, joined_batches
+from detscore.formats.batches import (
+    CLASS_LISTS,
+    Batch,
+    chosen_images,
+    empty_batch,
+    image_dicts,
+    joined_batches,
+    read_batch,
+)
+from detscore.formats.coco.catalogs import read_classes
 from detscore.formats.image_dicts import TARGET_DEFAULTS, ImageRows
 from detscore.formats.keys import find_keys
 from detscore.formats.labels import Labels
+from detscore.formats.naming import class_names
 from detscore.formats.repeats import distinct_images
 from detscore.tables.arrays import Floats, recoded
 from detscore.tables.catalogs import Classes, Images, Key, in_key_order
@@ -17,6 +27,7 @@ from detscore.tables.checks import checked_predictions, checked_truth
 from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.tables.sources import Source
+from detscore.tables.tasks import RICHEST_FIRST, SHAPE_OF_TASK, Task
 from detscore.workers import Workers
 
 
@@ -52,6 +63,23 @@ def batch_tables(
     images = _images(keys, facts)
     truth = _truth(targets, images, classes, facts, workers)
     return truth, predictions_of(outputs, images, workers).noting(*notes)
+
+
+def image_dict_tables(
+    targets: Any, outputs: Any, task: Task | None, names: Any, workers: Workers
+) -> tuple[GroundTruth, Predictions]:
+    """Of one batch with xyxy boxes. Without a task, it takes the richest shape that both hold."""
+    sides = image_dicts(targets, "targets"), image_dicts(outputs, "outputs")
+    shared = set.intersection(*(set().union(*side) for side in sides))
+    task = task or next((each for each in RICHEST_FIRST if SHAPE_OF_TASK[each] in shared), "bbox")
+    batch = read_batch(*sides, SHAPE_OF_TASK[task], "xyxy", 0) or empty_batch(SHAPE_OF_TASK[task])
+    return batch_tables([batch], None if names is None else declared_classes(names), workers)
+
+
+def declared_classes(names: Any) -> Classes | None:
+    if not (isinstance(names, list) and all(isinstance(each, dict) for each in names)):
+        names = [{"id": key, "name": name} for key, name in class_names(names).items()]
+    return read_classes(names, "names", [])
 
 
 def predictions_of(rows: ImageRows, images: Images, workers: Workers) -> Predictions:

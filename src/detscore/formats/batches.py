@@ -27,6 +27,7 @@ IMAGE_FACTS: dict[str, Callable[[Any], Any]] = {
     "crowdIndex": float,
     **dict.fromkeys(CLASS_LISTS, lambda given: as_array(given).reshape(len(given)).tolist()),
 }
+NO_ROWS: ImageDict = {"boxes": [], "labels": [], "scores": []}
 
 
 class Batch(NamedTuple):
@@ -44,7 +45,7 @@ def read_batch(
     targets: Any, outputs: Any, shape: str | None, box_format: str, arrived: int
 ) -> Batch | None:
     """None if there are no images."""
-    targets, outputs = _dicts(targets, "targets"), _dicts(outputs, "outputs")
+    targets, outputs = image_dicts(targets, "targets"), image_dicts(outputs, "outputs")
     if len(targets) != len(outputs):
         raise InputError(
             f"There are targets for {counted(len(targets), 'image')}, but outputs for "
@@ -55,6 +56,7 @@ def read_batch(
     if "scores" in targets[0] and "scores" not in outputs[0]:
         raise InputError("The targets have scores and the outputs have none. Give targets first.")
     keys = _keys(targets, outputs)
+    targets, outputs = ([each or NO_ROWS for each in side] for side in (targets, outputs))
 
     def place(side: str) -> Callable[[int], str]:
         return lambda at: (
@@ -73,13 +75,13 @@ def read_batch(
 
 def empty_batch(shape: str | None) -> Batch:
     """No images, but every column."""
-    blank = DictReader([{"boxes": [], "labels": [], "scores": []}], str, shape, "xywh")
+    blank = DictReader([NO_ROWS], str, shape, "xywh")
     return Batch(
         [], [], [], blank.targets()._replace(counts=[]), blank.outputs()._replace(counts=[])
     )
 
 
-def _dicts(given: Any, side: str) -> list[ImageDict]:
+def image_dicts(given: Any, side: str) -> list[ImageDict]:
     is_list = isinstance(given, Iterable) and not isinstance(given, Mapping | str)
     dicts = list(given) if is_list else [given]
     for kind in set(map(type, dicts)) - {dict}:

@@ -1,7 +1,7 @@
 """From whatever the user has to two checked tables that share their images and classes."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -65,6 +65,12 @@ def read_both(
     any_class: bool = False,
 ) -> tuple[GroundTruth, Predictions]:
     """Loads only the shapes that `task` needs; without one, those that the predictions have."""
+    if _are_image_dicts(given_truth):
+        from detscore.formats.batch_tables import image_dict_tables
+
+        given_truth, given_predictions = image_dict_tables(
+            given_truth, given_predictions, task, options.get("names"), workers
+        )
     stated = stated_format(options.get("pred_format"), "--pred-format")
     options = {**options, "pred_format": stated}
     is_coco = format_of(given_predictions, stated) == COCO
@@ -105,6 +111,12 @@ def fitted(
             f"Scored by COCO's rule, as every format is. For {USUAL_PROTOCOLS[usual]}."
         )
     return truth, predictions
+
+
+def _are_image_dicts(given: Any) -> bool:
+    """As a training loop has them. A COCO record has a `category_id` instead."""
+    first = given[0] if isinstance(given, list | tuple) and given else None
+    return isinstance(first, Mapping) and "labels" in first and "category_id" not in first
 
 
 def _with_coco_predictions(
