@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from time import perf_counter
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +17,10 @@ from detscore.compat.coco import COCO, QUERIES
 from detscore.compat.dataset import Record, annotations_in, methods, overrides
 from detscore.compat.entries import COCO_KEYS, Entry, accumulated, chosen_entries, coco_entry
 from detscore.compat.evaluator import Evaluator, iou_label, places_of, summary_line
+from detscore.compat.params import SIZES, Params, axes_of
 from detscore.compat.request import (
     COCO_RULE,
     POOL,
-    Axes,
     Request,
     area_ranges_of,
     caps_of,
@@ -33,46 +33,9 @@ from detscore.compat.request import (
 from detscore.compat.run import Run
 from detscore.compat.stored import collector_paused
 from detscore.protocols.protocol import Protocol
-from detscore.protocols.skeletons import COCO_SKELETON
-from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.errors import InputError, quoted
 
 __all__ = ["COCOeval", "Params", "maskUtils"]
-
-SIZES = ("small", "medium", "large")
-
-
-class Params:
-    """The settings of a `COCOeval`. Any of them may be edited, and lists may stand for arrays."""
-
-    iou_types: ClassVar[tuple[str, ...]] = ("segm", "bbox", "keypoints")
-
-    def __init__(self, iouType: str = "segm") -> None:
-        if iouType not in self.iou_types:
-            raise InputError(
-                f"iouType must be one of {listed(self.iou_types)}, not {quoted(iouType)}."
-            )
-        self.iouType: Any = iouType
-        if iouType == "keypoints":
-            self.setKpParams()
-        else:
-            self.setDetParams()
-        self.useSegm: int | None = None
-
-    def setDetParams(self) -> None:
-        self.imgIds: Any = []
-        self.catIds: Any = []
-        self.iouThrs: Any = np.linspace(0.5, 0.95, 10)
-        self.recThrs: Any = np.linspace(0.0, 1.0, 101)
-        self.maxDets: Any = [1, 10, 100]
-        self.areaRng: Any = [[0, 1e10], [0, 32**2], [32**2, 96**2], [96**2, 1e10]]
-        self.areaRngLbl = ["all", *SIZES]
-        self.useCats = 1
-
-    def setKpParams(self) -> None:
-        Params.setDetParams(self)
-        del self.areaRng[1], self.areaRngLbl[1]
-        self.maxDets = [20]
-        self.kpt_oks_sigmas: Any = np.array([*COCO_SKELETON.values()]) / 10
 
 
 class COCOeval(Evaluator):
@@ -244,7 +207,7 @@ class COCOeval(Evaluator):
         caps, grid = caps_of(params.maxDets), recall_grid_of(params.recThrs)
         if max(caps) > max(caps_of(self._paramsEval.maxDets)):
             raise InputError("params.maxDets has grown since evaluate(). Run it again.")
-        wanted, evaluated = _axes(params), _axes(self._paramsEval)
+        wanted, evaluated = axes_of(params), axes_of(self._paramsEval)
         if (
             self._run
             and "evalImgs" not in vars(self)
@@ -298,15 +261,6 @@ class COCOeval(Evaluator):
         label = iou_label(iouThr, params.iouThrs)
         self._say(summary_line(quantity, label, areaRng, maxDets, note, mean))
         return mean
-
-
-def _axes(params: Any) -> Axes:
-    return Axes(
-        keys_of(params.catIds, "catIds") if params.useCats else [POOL],
-        area_ranges_of(params.areaRng),
-        keys_of(params.imgIds, "imgIds"),
-        thresholds_of(params.iouThrs),
-    )
 
 
 def _has_own_queries(source: Any) -> bool:

@@ -15,6 +15,7 @@ from detscore.compat.dataset import Record, annotations_in, methods, overrides
 from detscore.compat.entries import LVIS_KEYS, Entry, accumulated, chosen_entries, lvis_entry
 from detscore.compat.evaluator import Evaluator, iou_label, places_of, summary_line
 from detscore.compat.lvis import LVIS, QUERIES, LVISResults, as_lvis, frequency_groups
+from detscore.compat.params import SIZES
 from detscore.compat.request import (
     Axes,
     Request,
@@ -221,7 +222,7 @@ class LVISEval(Evaluator):
 
     def summarize(self) -> None:
         self._require_accumulated()
-        mean, cap, sizes = self._summarize, self.params.max_dets, cocoeval.SIZES
+        mean, cap, sizes = self._summarize, self.params.max_dets, SIZES
         self.results.update(
             {
                 "AP": mean("ap"),
