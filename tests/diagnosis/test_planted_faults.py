@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from detscore import diagnose, evaluate
+from detscore import InputError, diagnose, evaluate
 from detscore.demo import write_demo
 from support.detectors import grown, healthy
 from support.scenes import box, truth_of
@@ -154,3 +154,17 @@ def test_a_model_that_is_often_sure_of_nothing_does_not_accuse_the_labels(truth,
     """Each prediction gets a twin of the same score, far from every object."""
     twins = [each | {"bbox": np.add(each["bbox"], [900, 0, 0, 0]).tolist()} for each in found]
     assert codes(truth, found + twins) == ["false_alarms"]
+
+
+def test_a_cause_is_ranked_ahead_of_its_symptom(truth, found):
+    large = [each for each in found if each["bbox"][2] * each["bbox"][3] > 32**2]
+    assert codes(truth, large) == ["small_objects", "missed_objects"]
+    truth, found = healthy(jitter=0.03)
+    for label in truth["annotations"]:
+        label["bbox"] = grown(label["bbox"], 1.1)
+    assert codes(truth, found) == ["label_bias", "loose_localisation"]
+
+
+def test_anything_but_a_result_is_bad_input():
+    with pytest.raises(InputError, match="takes what `evaluate` returns"):
+        diagnose("labels.json")

@@ -87,7 +87,7 @@ def diagnose(
     (1, 0.5)
     """
     if not isinstance(result, Scores):
-        raise TypeError(f"diagnose takes what `evaluate` returns, not {quoted(result)}.")
+        raise InputError(f"diagnose takes what `evaluate` returns, not {quoted(result)}.")
     given = [slice_by] if isinstance(slice_by, str | os.PathLike) else list(slice_by or ())
     return Diagnosis(result, Goals(beta, precision, recall, false_alarms), given)
 
