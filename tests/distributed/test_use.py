@@ -130,4 +130,4 @@ def test_options_that_do_not_fit(files, arguments, problem):
 
 def test_without_the_extra(files, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "pip install 'detscore[dask]'" in run(*files, "--workers", "2").stderr
+    assert "pip install distributed" in run(*files, "--workers", "2").stderr

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from base64 import b64decode
 
 import numpy as np
@@ -11,7 +12,6 @@ from PIL import Image
 
 import detscore
 from detscore.analysis.score_steps import ScoreSteps
-from detscore.api import report as report_api
 from detscore.cli.main import commands
 from detscore.present.report import gallery
 from detscore.present.report.privacy import folder_remover, private_names
@@ -169,8 +169,8 @@ def test_results_by_name_and_the_model_that_the_page_is_about(files, tmp_path):
 
 
 def test_without_the_extra_one_line_installs_it(files, tmp_path, monkeypatch):
-    monkeypatch.setattr(report_api, "find_spec", lambda name: None)
-    line = "pip install 'detscore[report]'"
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    line = "pip install jinja2"
     refused, demo = run("report", *files), run("demo", tmp_path / "demo")
     assert (refused.exit_code, demo.exit_code) == (2, 0)
     assert refused.stderr.strip().endswith(line)

@@ -1,5 +1,6 @@
 import csv
 import json
+import sys
 
 import pyarrow.parquet as pq
 import pytest
@@ -69,3 +70,10 @@ def test_command_exports_and_names_stay_text(tmp_path):
     assert "one of the inputs" in run(pred).stderr
     assert "must end in" in run(tmp_path / "out.xlsx").stderr
     assert pred.read_bytes() == before
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_missing_frame_library_is_named(library, monkeypatch):
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(detscore.InputError, match=f"pip install {library}$"):
+        getattr(detscore.evaluate(TRUTH, FOUND), f"to_{library}")()

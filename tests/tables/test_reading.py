@@ -314,5 +314,5 @@ def test_pyarrow_is_needed_only_for_tables(tmp_path):
     assert run(pred).returncode == 0
     refused = run(saved(tmp_path / "pred.csv", rows_of(FOUND)))
     assert refused.returncode == 2
-    assert refused.stderr.endswith("pip install 'detscore[tables]'\n")
+    assert refused.stderr.endswith("pip install pyarrow\n")
     assert refused.stderr.count("\n") == 1

@@ -15,11 +15,11 @@ from detscore.formats.options import ReadOptions
 from detscore.formats.pictures import picture_paths
 from detscore.formats.shards import input_files, kind_of
 from detscore.formats.single_input import read_either
-from detscore.formats.tabular.extra import require_pyarrow
 from detscore.formats.writers.cargo import Cargo
 from detscore.formats.writing import folder_written_whole, written_whole
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError, counted, listed, quoted
+from detscore.tables.extras import require_libraries
 from detscore.tables.tasks import Task, with_shapes_of
 from detscore.workers import Progress, Workers
 
@@ -59,7 +59,7 @@ def convert(
     check_options(cast("Options", {**options, "task": task, "threads": threads}))
     format, workers = _target_format(target, to), Workers(threads, progress)
     if format in ("csv", "parquet"):
-        require_pyarrow(f"Writing {TARGETS[format]}")
+        require_libraries(f"Writing {TARGETS[format]}", "pyarrow")
     is_folder = format in FOLDER_TARGETS
     inputs = [] if is_folder else input_files(source, gt, *options.values())
     # The target comes first, so that a bad one is refused before a long read.

@@ -8,17 +8,17 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from detscore.formats.files import FilePath
 from detscore.formats.shards import input_files, kind_of
-from detscore.formats.tabular.extra import require_pyarrow
 from detscore.formats.writing import written_whole
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.extras import require_libraries
 
 TableName: TypeAlias = Literal["per_class", "per_image", "per_match"]
 TABLE_NAMES: tuple[TableName, ...] = get_args(TableName)
 
 
 def result_table(scores: Scores, table: str) -> Any:
-    require_pyarrow("Exporting a table")
+    require_libraries("Exporting a table", "pyarrow")
     from detscore.present import result_tables
 
     return getattr(result_tables, _table_named(table))(scores)
@@ -26,7 +26,7 @@ def result_table(scores: Scores, table: str) -> Any:
 
 def planned_exports(target: FilePath, table: str | None = None) -> list[tuple[TableName, Path]]:
     """A file holds `table`, or the one that its name suggests; a folder holds all three."""
-    require_pyarrow("Exporting a table")
+    require_libraries("Exporting a table", "pyarrow")
     path = Path(target)
     kind = kind_of(path)
     if kind == "csv" or (kind == "parquet" and path.suffix.lower() != ".gz"):

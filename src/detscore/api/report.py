@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -21,7 +20,8 @@ from detscore.formats.pictures import picture_paths
 from detscore.formats.writing import written_whole
 from detscore.present.report.privacy import folder_remover, private_names
 from detscore.scoring.scores import Scores
-from detscore.tables.errors import InputError, MissingExtra, listed, quoted
+from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.extras import require_libraries
 from detscore.workers import Progress
 
 Named = TypeVar("Named")
@@ -42,7 +42,7 @@ class Request:
     percent: bool
 
     def __post_init__(self) -> None:
-        require_report_extra()
+        require_libraries("The report", "matplotlib", "jinja2")
         if Path(self.path).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{os.fsdecode(self.path)}: a report's name must end in .html.")
 
@@ -101,14 +101,6 @@ def report(
     )
     write_report([dict(zip(names, given, strict=True))], request)
     return Path(path)
-
-
-def require_report_extra() -> None:
-    if not (find_spec("jinja2") and find_spec("matplotlib")):
-        raise MissingExtra(
-            "The report needs matplotlib and Jinja2. "
-            "Install them with: pip install 'detscore[report]'"
-        )
 
 
 def write_report(

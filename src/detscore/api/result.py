@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from detscore.scoring.scores import Scores
+from detscore.tables.extras import require_libraries
 
 if TYPE_CHECKING:
     from detscore.api.exports import TableName
@@ -43,9 +44,11 @@ class Result(Scores):
         return result_table(self, table)
 
     def to_pandas(self, table: "TableName" = "per_class") -> Any:
+        require_libraries("A pandas frame", "pandas", "pyarrow")
         return self.to_arrow(table).to_pandas()
 
     def to_polars(self, table: "TableName" = "per_class") -> Any:
+        require_libraries("A Polars frame", "polars", "pyarrow")
         return import_module("polars").from_arrow(self.to_arrow(table))
 
     def export(self, path: "FilePath", table: "TableName | None" = None) -> None:

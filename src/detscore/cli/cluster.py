@@ -1,13 +1,13 @@
 """The options that put the scoring on a Dask cluster."""
 
 from contextlib import AbstractContextManager, nullcontext
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
 from detscore.cli.options import Command
 from detscore.tables.errors import InputError
+from detscore.tables.extras import require_libraries
 
 CLUSTER_OPTIONS = (
     click.option(
@@ -44,8 +44,7 @@ def cluster_client(
         return nullcontext()
     if scheduler is not None and workers:
         raise InputError("Give --scheduler or --workers, not both.")
-    if not all(map(find_spec, ("distributed", "pandas", "pyarrow"))):
-        raise InputError("A cluster needs Dask. Install it with: pip install 'detscore[dask]'")
+    require_libraries("A cluster", "distributed", "pandas", "pyarrow")
     from detscore.distributed.cluster import connected
 
     return connected(scheduler, workers, dashboard)

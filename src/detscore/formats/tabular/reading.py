@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from detscore.formats.options import ReadOptions
-from detscore.formats.tabular.extra import require_pyarrow
+from detscore.tables.extras import require_libraries
 from detscore.workers import Workers
 
 
@@ -18,7 +18,7 @@ def read_table(
     predicted: bool,
 ) -> Any:
     """`given` is a data frame, or what the user calls `paths`."""
-    require_pyarrow(f"Reading {given if paths else 'a data frame'}")
+    require_libraries(f"Reading {given if paths else 'a data frame'}", "pyarrow")
     import pyarrow as pa
 
     from detscore.formats.frames import predictions_from_arrow, truth_from_arrow

@@ -2,14 +2,13 @@
 
 import sys
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from detscore.present.plots.fonts import families_for
 from detscore.present.terminal import printable
-from detscore.tables.errors import MissingExtra
+from detscore.tables.extras import require_libraries
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -29,8 +28,7 @@ OWN = "detscore"
 
 
 def require_matplotlib() -> None:
-    if not find_spec("matplotlib"):
-        raise MissingExtra("Plots need matplotlib. Install it with: pip install matplotlib")
+    require_libraries("Plotting", "matplotlib")
 
 
 def new_axes(*, shown: bool = False) -> "Axes":
