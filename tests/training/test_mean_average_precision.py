@@ -66,3 +66,16 @@ def test_calling_gives_the_batch_and_reset_forgets():
 def test_wrong_settings_are_refused(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         MeanAveragePrecision(**settings)
+
+
+def test_a_class_that_is_only_predicted_keeps_its_place_in_the_extended_summary():
+    metric = MeanAveragePrecision(extended_summary=True)
+    boxes = [[0, 0, 10, 10], [20, 20, 30, 30]]
+    metric.update(
+        [{"boxes": boxes, "labels": [0, 1], "scores": [0.9, 0.8]}],
+        [{"boxes": boxes, "labels": [0, 2]}],
+    )
+    figures = metric.compute()
+    assert_array_equal(figures["classes"], [0, 1, 2])
+    assert_array_equal(figures["recall"][0, :, 0, -1], [1, -1, 0])
+    assert set(figures["ious"]) == {(0, 0), (0, 1), (0, 2)}

@@ -127,8 +127,8 @@ def extended_summary_of(result: Result, settings: Settings) -> dict[str, Any]:
     """pycocotools' own arrays, which is what torchmetrics hands on."""
     from detscore import compat
 
-    geometry, ids = result.scene.geometry, result.truth.classes.ids
-    ids = [0] if settings.average == "micro" else ids
+    geometry = result.scene.geometry
+    ids = [0] if settings.average == "micro" else class_ids(result.truth).tolist()
     sides = []
     for table, areas in (
         (result.truth, geometry.object_areas),
