@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from detscore import InputError, evaluate, read_ground_truth
-from detscore.formats.text.rows import read_rows
+from detscore.formats.text.rows import split_files
 from detscore.workers import Workers
 from support import label_files as files
 from support.label_files import LABEL_FORMATS, voc_object, write
@@ -33,7 +33,7 @@ def test_fields_are_what_python_reads(tmp_path_factory, rows):
 
     path = tmp_path_factory.getbasetemp() / "fields.txt"
     path.write_text("\n".join(map(" ".join, rows)))
-    read = read_rows([str(path)], Workers())
+    read = split_files([str(path)], Workers())
     assert read.lines.tolist() == [line for line, row in enumerate(rows, 1) if row]
     assert_array_equal(read.fields.values, [number(field) for row in rows for field in row])
 

@@ -172,3 +172,118 @@ def test_an_export_whose_own_fields_are_named_as_cocos(tmp_path):
     task = {"annotations": [{"completed_by": 1, "result": result}]}
     write(tmp_path, {"export.json": [task | {"data": {"image": "a.jpg", "image_id": 7}}]})
     assert read_ground_truth(tmp_path / "export.json").boxes_xywh.tolist() == [[20, 20, 60, 40]]
+
+
+@pytest.mark.parametrize("split", ["valid", "validation", "Validation"])
+def test_the_splits_of_cvats_yolo_export(tmp_path, split):
+    files = moved(YOLO, f"obj_{split}_data") | {"obj_train_data/c.txt": "0 .5 .5 .1 .1"}
+    write(tmp_path, files | {"obj.names": "cat\ndog", "train.txt": "data/obj_train_data/c.jpg"})
+    truth = read_ground_truth(tmp_path)
+    assert (truth.images.keys, truth.classes.names) == (["a", "b"], ["cat", "dog"])
+    assert read_ground_truth(tmp_path, split="train").images.keys == ["c"]
+
+
+@pytest.mark.parametrize("file", ["gt", "gt/instances.json"])
+@pytest.mark.parametrize(("option", "value"), [("split", "train"), ("names", ["x", "y"])])
+def test_options_that_a_coco_file_has_no_use_for(tmp_path, file, option, value):
+    write(tmp_path, {file: coco(["cat", "dog"])})
+    (note,) = read_ground_truth(tmp_path / "gt", **{option: value}).notes
+    assert note.startswith(f"--{option} has no effect")
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "place"),
+    [
+        (TEXT | text_found("cat 20", "dog 21"), {}, "pred"),
+        (TEXT | text_found("Cat 20", "Dog 21"), {}, "pred"),
+        (TEXT | text_found("cat 20", "dog 21"), {"pred_format": "class,score,x1,y1,x2,y2"}, "pred"),
+        ({"gt/a.txt": "cat 7 20 20 80 60", "gt/b.txt": ""} | text_found("cat", "dog"), {}, "gt"),
+    ],
+)
+def test_a_number_too_many_on_every_row(tmp_path, files, options, place):
+    with pytest.raises(InputError, match=rf"{place}.a\.txt:1 (should be|has a number too many)"):
+        scored(tmp_path, files, **options)
+
+
+def labelme(*names):
+    box = {"shape_type": "rectangle", "points": [[20, 20], [80, 60]]}
+    return {"shapes": [box | {"label": name} for name in names]}
+
+
+def test_labelmes_reserved_labels_are_no_classes(tmp_path):
+    write(tmp_path, {"a.json": labelme("__ignore__", "cat", "_background_")})
+    truth = read_ground_truth(tmp_path)
+    assert (truth.classes.names, len(truth)) == (["cat"], 1)
+    assert truth.notes[0].startswith("2 shapes labelled __ignore__")
+
+
+@pytest.mark.parametrize("name", ["0.json", "z.json"])
+@pytest.mark.parametrize("stray", [{"seed": 1}, ["cat"], coco(["cat", "dog"])])
+def test_a_stray_json_file_among_labelmes(tmp_path, name, stray):
+    write(tmp_path, {"a.json": labelme("cat"), "b.json": labelme("dog"), name: stray})
+    truth = read_ground_truth(tmp_path)
+    assert truth.images.keys == ["a", "b"]
+    assert name in truth.notes[0]
+    write(tmp_path, {name.replace("json", "png"): (8, 8)})
+    with pytest.raises(InputError, match="is not valid LabelMe"):
+        read_ground_truth(tmp_path)
+
+
+def test_stems_that_are_one_number(tmp_path):
+    labels = {"gt/1.txt": TEXT["gt/a.txt"], "gt/01.txt": TEXT["gt/b.txt"]}
+    found = coco(["cat", "dog"], score=0.9, image_id=1)["annotations"]
+    found = [each | {"category_id": name} for each, name in zip(found, ["cat", "dog"], strict=True)]
+    with pytest.raises(InputError, match=r"fits several images.*file_name"):
+        scored(tmp_path, labels | {"pred": found})
+    found[0]["file_name"], found[1]["file_name"] = "1.jpg", "01.jpg"
+    assert scored(tmp_path, {"pred": found}).map50 == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "top",
+    ["class x1 y1 x2 y2", "Boxes of run 3\n\nclass,x1,y1,x2,y2", "#comment", "#run 3 of 4"],
+)
+@pytest.mark.parametrize(
+    "files", [YOLO | YOLO_FOUND, TEXT | text_found("cat", "dog"), TEXT | class_files("cat", "dog")]
+)
+def test_lines_above_the_rows(tmp_path, top, files):
+    files = {name: f"{top}\n{text}" for name, text in (files | {"gt/c.txt": ""}).items()}
+    assert scored(tmp_path, files).map50 == pytest.approx(1)
+    truth = read_ground_truth(tmp_path / "gt")
+    assert (len(truth), len(truth.images)) == (2, 3)
+
+
+@pytest.mark.parametrize("row", ["cow 1 1 9", "cow nan nan nan nan", "cow|1|1|9|9", "dog"])
+def test_a_damaged_first_row_is_no_title(tmp_path, row):
+    write(tmp_path, TEXT | {"gt/a.txt": f"{row}\ncat 1 1 9 9"})
+    with pytest.raises(InputError, match=r"a\.txt:1 should be"):
+        read_ground_truth(tmp_path / "gt")
+
+
+def test_a_hash_begins_a_class_or_a_comment(tmp_path):
+    write(tmp_path, TEXT | {"gt/c.txt": "#3 1 1 9 9\n#cat 1 1 9 9"})
+    truth = read_ground_truth(tmp_path / "gt")
+    assert (truth.classes.names, len(truth)) == (["#3", "cat", "dog"], 3)
+
+
+@pytest.mark.parametrize("keys", ["names: [cow]", "names: [cow, hen]\nkpt_shape: [17, 3]"])
+def test_an_unrelated_config_beside_the_labels_is_named(tmp_path, keys):
+    with pytest.raises(InputError, match=r"data\.yaml"):
+        scored(tmp_path, YOLO | YOLO_FOUND | {"data.yaml": keys})
+
+
+@pytest.mark.parametrize("labels", ["labels/val", "data.yaml"])
+@pytest.mark.parametrize("images", ["store", "store/all"])
+def test_images_given_above_the_splits_folder(tmp_path, labels, images):
+    files = moved(YOLO, "labels/val") | {"data.yaml": "val: images/val\nnames: [cat, dog]"}
+    files |= {f"store/all/val/{stem}.png": (200, 100) for stem in "abc"}
+    write(tmp_path, files | {f"store/all/train/{stem}.png": (8, 8) for stem in "abd"})
+    truth = read_ground_truth(tmp_path / labels, images=tmp_path / images)
+    assert truth.images.keys == ["a", "b", "c"]
+    assert truth.boxes_xywh[0].tolist() == pytest.approx([20, 20, 60, 40])
+
+
+def test_images_that_fit_in_two_folders(tmp_path):
+    write(tmp_path, YOLO | {f"all/{at}/{stem}.png": (8, 8) for at in "xy" for stem in "ab"})
+    with pytest.raises(InputError, match="several folders"):
+        read_ground_truth(tmp_path / "gt", images=tmp_path / "all")

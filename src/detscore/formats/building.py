@@ -163,12 +163,13 @@ def _classes(draft: Draft, names: Mapping[Key, str] | None) -> tuple[Classes, In
         by_name = look_up_loosely(used, spelled, plain_name)
         found = np.where(by_name >= 0, by_name, found)
     if (found < 0).any():
+        origin = draft.source.class_origin if names is draft.names else ""
         code = int(found.argmin())
         rows = np.flatnonzero(draft.label.codes == code)
         place = draft.source.describe(int(rows[0])) if len(rows) else draft.source.name
         raise InputError(
             f"{place} has the class {quoted(used[code])}, which is not among the {len(ids)} "
-            f"listed ({listed(spelled)}). Give the right list with --names."
+            f"listed{origin} ({listed(spelled)}). Give the right list with --names."
         )
     spelled = distinct_names(spelled, ids, {ids[at] for at in found.tolist()})
     facts = {name: [value] * len(ids) for name, value in draft.class_facts.items()}

@@ -7,17 +7,13 @@ from typing import Any
 
 from detscore.formats.building import Draft, predictions_of, truth_of
 from detscore.formats.coco.reading import read_coco_predictions, read_coco_truth
-from detscore.formats.folders import (
-    entries,
-    given_split,
-    split_of,
-    with_extension,
-)
+from detscore.formats.folders import entries, with_extension
 from detscore.formats.locating import IMAGE_LIST, Located, locate
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import COCO, TABLE, TEXT, YAML
 from detscore.formats.tabular.reading import read_table
 from detscore.formats.text import label_folders
+from detscore.formats.unused_options import unused_by_coco, unused_split
 from detscore.formats.yolo_config import read_config
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError
@@ -32,7 +28,10 @@ def read_labels(
         return truth
     found = locate(Path(given), options.get("gt_format") or "", options, predicted=False)
     if found.format == COCO:
-        return read_coco_truth(found.json, shapes, workers)
+        notes = unused_by_coco(
+            str(found.path), {**options, "split": None} if found.split else options
+        )
+        return read_coco_truth(found.json, shapes, workers).noting(*notes)
     if found.format == TABLE:
         labels: GroundTruth = read_table(
             found.path, found.paths, shapes, options, workers, predicted=False
@@ -87,11 +86,8 @@ def _draft_labels(
         draft.source.format += f", split {found.split}" if found.split else ""
     else:
         draft = _read(found, shapes, options, workers, predicted=False)
-    split = given_split(options)
-    if split and ", split " not in draft.source.format:
-        parts = path.absolute().parts[-2:]
-        if split not in parts and (split_of(split) or split) not in map(split_of, parts):
-            draft.notes.append(f"--split has no effect, since {path} has no splits.")
+    if ", split " not in draft.source.format:
+        draft.notes += unused_split(str(path), options)
     return draft
 
 
@@ -116,7 +112,7 @@ def _read(
         )
         if not predicted:
             config = label_folders.config_beside(found.folder, found.files)
-            draft.names = label_folders.fitting_names(draft, config.names)
+            label_folders.take_names(draft, config)
         return draft
     if found.format == "openimages":
         from detscore.formats.open_images import read_open_images

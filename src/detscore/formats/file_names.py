@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from detscore.formats.keys import as_number, look_up, look_up_loosely
+from detscore.formats.keys import AMBIGUOUS, as_number, look_up, look_up_loosely
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Images, Key
 
@@ -47,7 +47,12 @@ def find_files(names: Sequence[Key | None], images: Images) -> Ints:
 
 
 def find_names(names: Sequence[Key | None], known: Sequence[Key | None]) -> Ints:
-    return look_up_loosely(names, known, without_extension, base_name, _text_stem, stem, _folded)
+    found = look_up_loosely(names, known, without_extension, base_name, _text_stem, stem, _folded)
+    # A number has lost its leading zeros, so it stands for 01.jpg as well as for 1.jpg.
+    if int in map(type, names):
+        numbers = [name if isinstance(name, int) else None for name in names]
+        found[look_up(numbers, [key and stem(key) for key in known]) == AMBIGUOUS] = AMBIGUOUS
+    return found
 
 
 def _text_stem(key: Key) -> str:

@@ -1,5 +1,6 @@
 """Points predictions at the ground truth's images and classes, wherever one reading fits."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -12,8 +13,10 @@ from detscore.formats.options import ReadOptions
 from detscore.formats.units import in_same_units, sizes_by_name, with_sizes
 from detscore.tables.arrays import Bools, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key
-from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.detections import GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, counted, listed, quoted
+
+LAST_NUMBERS = re.compile(r"( -?[\d.]*\d)+$")
 
 
 def joined(
@@ -29,6 +32,8 @@ def joined(
     renames = options.get("rename") or {}
     known = {renames.get(name, name) for name in truth.classes.names}
     if predictions.classes is not truth.classes:
+        _refuse_extra_numbers(predictions, truth.classes, renames, "--pred-format")
+        _refuse_extra_numbers(truth, predictions.classes, renames, "--gt-format")
         predictions = _join_classes(truth, predictions, renames, any_class)
         truth = replace(truth, classes=predictions.classes)
     if renames:
@@ -110,10 +115,12 @@ def _join_images(truth: GroundTruth, predictions: Predictions) -> Predictions:
         problem = "fits several images of" if image[row] == AMBIGUOUS else "is not in"
         has_backgrounds = truth.source.format.startswith(("YOLO", "text"))
         advice = " If it has no label file, give --images or --image-sizes." * has_backgrounds
+        advice = f"Are both from the same split?{advice}"
+        if image[row] == AMBIGUOUS:
+            advice = "Name each image by its whole file name: in JSON, with a file_name field."
         raise InputError(
             f"{predictions.describe(row)} refers to image {quoted(shown[predictions.image[row]])}, "
-            f"which {problem} the ground truth ({counted(unknown, 'such image')}). "
-            f"Are both from the same split?{advice}"
+            f"which {problem} the ground truth ({counted(unknown, 'such image')}). {advice}"
         )
     if not own.has_ids:
         _refuse_twins(predictions, found)
@@ -162,6 +169,30 @@ def _join_classes(
     return replace(predictions, classes=classes, label=recoded(predictions.label, found))
 
 
+def _refuse_extra_numbers(
+    table: Table, others: Classes, renames: Mapping[str, str], option: str
+) -> None:
+    """A text row with a column too many reads as "cat 20", where the other side has "cat"."""
+    if not table.source.format.startswith("text") or (
+        isinstance(table, GroundTruth) and table.classes.declared
+    ):
+        return
+    names = table.classes.names
+    known = {*map(plain_name, (*others.names, *renames))}
+    heads = [LAST_NUMBERS.sub("", name) for name in names]
+    strays = [
+        plain_name(head) in known and plain_name(name) not in known
+        for name, head in zip(names, heads, strict=True)
+    ]
+    if any(strays) and (faulty := np.array(strays)[table.label]).any():
+        row = int(faulty.argmax())
+        raise InputError(
+            f"{table.describe(row)} has a number too many after the class "
+            f"{quoted(heads[table.label[row]])}. List the columns with {option}, with _ for one to "
+            f"skip. If {quoted(names[table.label[row]])} is a class, list the classes with --names."
+        )
+
+
 def _have_names(own: Classes, known: Classes) -> Bools:
     """A class that is called by a number has no name, unless the labels' names are numerals too."""
     worded = np.array([isinstance(as_number(name), str) for name in own.names], bool)
@@ -201,5 +232,6 @@ def _undeclared_class(truth: GroundTruth, predictions: Predictions, unknown: Boo
             advice = f"All ids would fit if {'raised' if shift > 0 else 'lowered'} by 1. {advice}"
     return InputError(
         f"{predictions.describe(row)} has category_id {quoted(own[predictions.label[row]])}, which "
-        f"is not among the ground truth's categories ({listed(known)}). {advice}"
+        f"is not among the ground truth's categories{truth.source.class_origin} "
+        f"({listed(known)}). {advice}"
     )

@@ -1,5 +1,6 @@
 """Goes down from the folder of a data set or a run to the files that are to be read."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +32,9 @@ from detscore.formats.text.label_folders import holds_rows, row_files
 from detscore.formats.yolo_config import config_in
 from detscore.tables.errors import InputError, listed
 
-LABEL_FOLDERS = ("labels", "labelTxt", "Annotations", "obj_train_data", "ground-truth")
+LABEL_FOLDERS = ("labels", "labelTxt", "Annotations", "ground-truth")
+CVAT_SPLIT = re.compile("obj_(.+)_data", re.IGNORECASE)
+JSON_SAMPLE = 15
 IMAGE_LIST = "image list"
 
 
@@ -80,10 +83,14 @@ def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) ->
         from detscore.formats.voc import image_set_in
 
         return found._replace(image_set=image_set_in(path, options, by_default=True))
-    splits = [folder for folder in folders if split_of(folder)]
-    if splits and not with_extension(files, ".xml") and not row_files(path, files):
-        split = chosen_split(splits, options, path)
-        return locate(path / split, stated, options, predicted=predicted)._replace(split=split)
+    splits = {match[1]: match[0] for match in map(CVAT_SPLIT.fullmatch, folders) if match}
+    plain = {folder: folder for folder in folders if split_of(folder)}
+    if plain and not (splits or with_extension(files, ".xml") or row_files(path, files)):
+        splits = plain
+    if splits:
+        split = chosen_split(list(splits), options, path)
+        found = locate(path / splits[split], stated, options, predicted=predicted)
+        return found._replace(split=split)
     files = files_under(path) if folders else files
     if folders and not predicted and (inner := _data_set_in(path, files)):
         return locate(path / inner, stated, options, predicted=False)
@@ -113,7 +120,7 @@ def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) 
         "labelme": with_extension(files, ".json"),
         TABLE: shard_names(files),
     }
-    if kinds["labelme"] and format_of(folder / kinds["labelme"][0], stated) == "labelme":
+    if is_labelme := _are_labelme(folder, kinds["labelme"], stated):
         del kinds[TABLE]
     elif kinds[TABLE]:
         del kinds["labelme"]
@@ -135,12 +142,19 @@ def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) 
         found = _sharded(folder, shard_paths(folder), stated)
         is_strict = found.format == COCO and not predicted
         return found._replace(notes=check_one_input(folder, found.paths, must_be_alike=is_strict))
-    first = format_of(folder / chosen[0], stated)
+    first = format if is_labelme and format == "labelme" else format_of(folder / chosen[0], stated)
     if first == format:
         return Located(format, folder, files if format == "voc" else chosen)
     if len(chosen) > 1:
         raise several_files(folder, chosen)
     return Located(first, folder / chosen[0], [Path(chosen[0]).name])
+
+
+def _are_labelme(folder: Path, files: list[str], stated: str) -> bool:
+    """Whether half of these JSON files are, since others may lie among them."""
+    sample = files[:: len(files) // JSON_SAMPLE + 1]
+    count = sum(format_of(folder / file, stated) == "labelme" for file in sample)
+    return 2 * count >= len(sample) > 0
 
 
 def _sharded(place: Path, paths: list[str], stated: str) -> Located:

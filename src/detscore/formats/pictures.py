@@ -1,16 +1,17 @@
 """Finds the picture file of each image."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
 from detscore.formats.file_names import is_picture, without_extension
 from detscore.formats.files import FilePath
-from detscore.formats.folders import entries, split_of
+from detscore.formats.folders import entries, files_under, split_of
 from detscore.tables.catalogs import Images, Key
 from detscore.tables.detections import GroundTruth
-from detscore.tables.errors import InputError
+from detscore.tables.errors import InputError, listed
 
 PICTURE_FOLDERS = ("images", "JPEGImages", "images-optional", "img", "imgs")
 
@@ -21,15 +22,50 @@ def picture_paths(truth: GroundTruth, images: FilePath | None = None) -> list[st
     They are sought in the folder `images`, or else where the labels' format keeps them.
     """
     if images is not None:
-        return found_pictures(truth.images, [given_folder(images)])
+        return found_pictures(truth.images, [folder_of(truth, images)])
     beside = [] if truth.images.folders else folders_beside(Path(truth.source.name))
     return found_pictures(truth.images, truth.images.folders or beside)
 
 
-def given_folder(images: FilePath) -> str:
-    if not Path(images).is_dir():
+def folder_of(truth: GroundTruth, images: FilePath) -> str:
+    names = zip(truth.images.file_names, truth.images.keys, strict=True)
+    labels = Path(truth.source.name, truth.source.format.partition(", split ")[2])
+    return given_folder(images, (name or key for name, key in names), labels)
+
+
+def given_folder(images: FilePath, names: Iterable[Key], labels: Path) -> str:
+    """`images`, or else the one folder below it that has these pictures and is no other split's."""
+    top = Path(images).absolute()
+    if not top.is_dir():
         raise InputError(f"--images must be a folder, and {os.fsdecode(images)} is not one.")
-    return str(Path(images).absolute())
+    files, folders = entries(top)
+    if not folders:
+        return str(top)
+    stems = {*map(without_extension, names)}
+    counts = _holders(files, stems) or _holders(files_under(top), stems)
+    own = {*map(split_of, (*labels.parts[-2:], labels.stem.rpartition("_")[2]))} - {None}
+    places = [at for at in counts if not own or {*map(split_of, at)} <= {None, *own}]
+    if () in places:
+        return str(top)
+    whole = [at for at in places if counts[at] == len(stems)]
+    if len(whole) > 1:
+        raise InputError(
+            f"{os.fsdecode(images)} has the labels' pictures in several folders "
+            f"({listed(['/'.join(at) for at in whole])}). Give one of them with --images."
+        )
+    fitting = whole or places
+    return str(top.joinpath(*fitting[0]) if len(fitting) == 1 else top)
+
+
+def _holders(files: list[str], stems: set[str]) -> Counter[tuple[str, ...]]:
+    """How many of `stems`, which may hold folders of their own, lead to a picture from a folder."""
+    paths = sorted({without_extension(file) for file in files if is_picture(file)})
+    return Counter(
+        tuple(parts[:depth])
+        for parts in (path.split("/") for path in paths)
+        for depth in range(len(parts))
+        if "/".join(parts[depth:]) in stems
+    )
 
 
 def found_pictures(images: Images, folders: Sequence[str]) -> list[str | None]:

@@ -41,14 +41,18 @@ def read_truth(
         truth = given
     elif format_of(given, stated) == COCO:
         truth = checked_truth(read_coco_truth(given, shapes, workers))
+        if options.get("split") or options.get("names") is not None:
+            from detscore.formats.unused_options import unused_by_coco
+
+            truth = truth.noting(*unused_by_coco(truth.source.name, options))
     else:
         from detscore.formats.dispatch import read_labels
 
         truth = checked_truth(read_labels(given, shapes, {**options, "gt_format": stated}, workers))
     if (images := options.get("images")) is not None:
-        from detscore.formats.pictures import given_folder
+        from detscore.formats.pictures import folder_of
 
-        truth = replace(truth, images=replace(truth.images, folders=[given_folder(images)]))
+        truth = replace(truth, images=replace(truth.images, folders=[folder_of(truth, images)]))
     truth = with_listed_sizes(truth, options)
     if truth.normalised:
         truth = with_picture_sizes(truth, options)

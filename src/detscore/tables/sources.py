@@ -13,6 +13,8 @@ class Source:
     """The protocol of the tool that files of this format are usually scored with."""
     is_table = False
     """Whether it is a file or a frame of rows, where images have no records of their own."""
+    class_list = ""
+    """The file that named the classes, if it was merely found beside the input."""
 
     def __init__(self, name: str, format: str, section: str = "") -> None:
         self.name = name
@@ -23,6 +25,11 @@ class Source:
         return (
             f"{self.name}: {self.section}[{record}]" if self.section else f"{self.name}[{record}]"
         )
+
+    @property
+    def class_origin(self) -> str:
+        """To follow a mention of the classes in a message."""
+        return f" in {self.class_list}" if self.class_list else ""
 
     def key(self, record: int) -> Key:
         """What the user would look for: an annotation id, `file:line`, or else the index."""

@@ -18,7 +18,7 @@ FLAGS = (0, 1, 2)
 
 
 def is_dota(rows: TextRows) -> bool:
-    """Whether most rows are a header, or eight numbers and then a word, or a class and a flag."""
+    """Whether half the rows are a header, or eight numbers and a word, or a class and a flag."""
     rows = rows[:1000]
     begins_with_word = np.isnan(rows.numbers(0, 1)[:, 0])
     fitting = _headers(rows) | (~begins_with_word & (rows.worded > 8))
@@ -27,7 +27,7 @@ def is_dota(rows: TextRows) -> bool:
     fitting[numbered] = np.isin(numbers[:, 9], FLAGS) & (
         numbers[:, 1:8].max(axis=1) > LARGEST_SHARE
     )
-    return bool(2 * fitting.sum() > len(rows))
+    return bool(2 * fitting.sum() >= len(rows) > 0)
 
 
 def read_dota(files: ImageFiles) -> Draft:

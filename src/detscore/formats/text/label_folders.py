@@ -8,7 +8,7 @@ import numpy as np
 
 from detscore.formats.building import Draft
 from detscore.formats.file_names import find_names, is_picture, without_extension
-from detscore.formats.files import FilePath, read_head
+from detscore.formats.files import read_head
 from detscore.formats.folders import entries, files_under, named, paths_in, with_extension
 from detscore.formats.keys import UNKNOWN
 from detscore.formats.naming import class_names
@@ -18,7 +18,7 @@ from detscore.formats.text.dota import is_dota, read_dota
 from detscore.formats.text.per_image import ImageFiles, read_labels
 from detscore.formats.text.rows import read_rows
 from detscore.formats.yolo_config import YoloConfig, config_in
-from detscore.tables.catalogs import Key
+from detscore.tables.errors import InputError
 from detscore.workers import Workers
 
 CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
@@ -43,12 +43,13 @@ def row_files(folder: Path, files: list[str]) -> list[str]:
     ]
 
 
-def class_list_in(folder: Path, files: list[str]) -> dict[Key, str] | None:
+def class_list_in(folder: Path, files: list[str]) -> YoloConfig | None:
     lists = with_extension(files, ".names")
     file = named(files, *CLASS_LISTS) or (lists[0] if len(lists) == 1 else None)
     if file is None or holds_rows(folder / file):
         return None
-    return class_names(folder / file) or None
+    names = class_names(folder / file)
+    return YoloConfig(folder / file, {}, names) if names else None
 
 
 def read_label_folder(
@@ -57,8 +58,8 @@ def read_label_folder(
     labels = row_files(folder, files)
     stems = [file[:-4] for file in labels]
     if (given := options.get("images")) is not None:
-        folders = [given_folder(given)]
-        pictures = given_pictures(given, labels)
+        folders = [given_folder(given, stems, folder)]
+        pictures = given_pictures(folders[0], labels)
     else:
         folders = folders_beside(folder)
         twin = swapped(folder.absolute(), "labels", "images")
@@ -75,16 +76,23 @@ def read_label_folder(
         given_names = options.get("names")
         names = config.names if given_names is None else class_names(given_names)
         found = found._replace(in_data_set=bool(config.names) or _is_labels(folder))
-        draft = read_labels(found, shapes, set((names or {}).values()), config.skeleton)
+        skeleton = config.skeleton
+        try:
+            draft = read_labels(found, shapes, set((names or {}).values()), skeleton)
+        except InputError as error:
+            if not skeleton:
+                raise
+            raise InputError(f"{error} The kpt_shape is from {config.path}.") from None
         draft.class_facts = config.class_facts
-        draft.names = fitting_names(draft, names)
+        if given_names is None:
+            take_names(draft, config)
     draft.folders = folders
     return draft
 
 
-def given_pictures(images: FilePath, labels: Collection[str]) -> list[str]:
+def given_pictures(images: str, labels: Collection[str]) -> list[str]:
     """Subfolders may hold other splits, so are listed only if the labels have some too."""
-    folder = Path(given_folder(images))
+    folder = Path(images)
     return files_under(folder) if any("/" in file for file in labels) else entries(folder)[0]
 
 
@@ -100,11 +108,11 @@ def with_backgrounds(stems: list[str], pictures: list[str], options: ReadOptions
     return images + [names[at] for at in np.flatnonzero(find_names(names, images) == UNKNOWN)]
 
 
-def fitting_names(draft: Draft, names: dict[Key, str] | None) -> dict[Key, str] | None:
+def take_names(draft: Draft, config: YoloConfig) -> None:
     """A list that was merely found beside rows with names of their own must hold them all."""
-    used = draft.label.values
-    fits = names and all(isinstance(key, int) or key in names.values() for key in used)
-    return names if fits else None
+    names = config.names
+    if names and all(isinstance(key, int) or key in names.values() for key in draft.label.values):
+        draft.names, draft.source.class_list = names, str(config.path)
 
 
 def _is_labels(folder: Path) -> bool:
@@ -117,8 +125,6 @@ def config_beside(folder: Path, files: list[str]) -> YoloConfig:
     depth = 2 if _is_labels(folder) else 1
     places = [(folder, files), *((up, entries(up)[0]) for up in list(folder.parents)[:depth])]
     for place, listing in places:
-        if config := config_in(place, listing):
+        if config := config_in(place, listing) or class_list_in(place, listing):
             return config
-        if names := class_list_in(place, listing):
-            return YoloConfig(place / "data.yaml", {}, names)
     return YoloConfig(folder / "data.yaml", {}, None)

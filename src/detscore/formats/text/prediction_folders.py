@@ -7,7 +7,7 @@ from detscore.formats.building import Draft
 from detscore.formats.file_names import find_files
 from detscore.formats.folders import paths_in
 from detscore.formats.options import ReadOptions
-from detscore.formats.text.label_folders import class_list_in, row_files
+from detscore.formats.text.label_folders import class_list_in, row_files, take_names
 from detscore.formats.text.per_class import RESULT_FILE, read_class_files
 from detscore.formats.text.per_image import ImageFiles, read_predictions
 from detscore.formats.text.rows import read_rows
@@ -39,6 +39,7 @@ def read_prediction_folder(
     draft = read_predictions(found, shapes, truth, options)
     is_numbered = all(isinstance(key, int) for key in draft.label.values)
     has_names = truth.classes.declared or any(isinstance(key, str) for key in truth.classes.ids)
-    if is_numbered and has_names and options.get("pred_names") is None:
-        draft.names = class_list_in(folder, files)
+    needs_names = is_numbered and has_names and options.get("pred_names") is None
+    if needs_names and (config := class_list_in(folder, files)):
+        take_names(draft, config)
     return draft

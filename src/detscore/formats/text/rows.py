@@ -18,6 +18,8 @@ from detscore.tables.sources import LineSource
 from detscore.workers import Workers
 
 FILES_PER_REPORT = 1024
+BOX_SIZE = 4
+VALUE = re.compile(r"(?<![\w.])(\.?\d+|nan\b|inf\b|none\b|null\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +101,16 @@ class TextRows:
 
 
 def read_rows(paths: list[str], workers: Workers) -> TextRows:
+    """Without comments, titles and headers."""
+    rows = split_files(paths, workers)
+    if rows.worded.any():
+        for find in (_comments, _headings):
+            if (found := find(rows)).any():
+                rows = rows[~found]
+    return rows
+
+
+def split_files(paths: list[str], workers: Workers) -> TextRows:
     joined, stops = bytearray(), []
     for path, data in zip(paths, read_each(paths), strict=True):
         joined += _plain(data, path)
@@ -120,6 +132,49 @@ def read_rows(paths: list[str], workers: Workers) -> TextRows:
     return TextRows(
         paths, text, fields, starts[:count], files[:count], lines[:count], worded[:count]
     )
+
+
+def _comments(rows: TextRows) -> Bools:
+    """Lines that begin with #, but for the rows of a class or an image with a name like "#3"."""
+    marked: Bools = rows.text[rows.starts] == ord("#")
+    if not marked.any():
+        return marked
+    own, others = rows[marked], rows[~marked]
+    numbers = np.append(0, np.cumsum(~np.isnan(rows.fields.values)))
+    is_row = numbers[own.fields.stops] - numbers[own.fields.starts] >= BOX_SIZE
+    if len(others) and not np.isnan(others.numbers(0, 1)).any():
+        return marked
+    firsts, known = own.names(0, 1), {*others.names(0, 1).values}
+    is_new = np.array([first.lstrip("#") not in known for first in firsts.values])
+    marked[marked] = ~(is_row & is_new[firsts.codes])
+    return marked
+
+
+def _headings(rows: TextRows) -> Bools:
+    """Titles and column names above a file's rows. What may be a damaged row is not one."""
+    wordy: Bools = (rows.worded > 0) & (rows.worded >= rows.counts - 1)
+    if not wordy.any():
+        return wordy
+    named = np.isnan(rows.numbers(0, 1)[:, 0])
+    wordy = _leading(rows, wordy & named)
+    if not wordy.any():
+        return wordy
+    lines = rows[wordy].names(0, rows.counts[wordy])
+    known = {*rows[named & ~wordy].names(0, 1).values}
+    is_prose = [
+        len(VALUE.findall(line)) < BOX_SIZE and line.partition(" ")[0] not in known
+        for line in lines.values
+    ]
+    wordy[wordy] = np.array(is_prose)[lines.codes]
+    headings = _leading(rows, wordy)
+    # A file of words alone is an image without objects only where other files have headings too.
+    return headings & np.isin(rows.files[headings], rows.files[~headings]).any()
+
+
+def _leading(rows: TextRows, chosen: Bools) -> Bools:
+    """Those of the `chosen` rows that have no other kind above them in their file."""
+    leading: Bools = rows.files > np.maximum.accumulate(np.where(chosen, -1, rows.files))
+    return leading
 
 
 def _plain(data: bytes, path: str) -> bytes:

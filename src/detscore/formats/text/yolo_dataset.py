@@ -87,7 +87,8 @@ def read_groups(
         files = {file[:-4]: file for file in row_files(group.labels, files_under(group.labels))}
         pictures = group.listed
         if pictures is None:
-            listing = files_under(group.pictures) if given is None else given_pictures(given, files)
+            home = given and given_folder(given, files, group.labels)
+            listing = given_pictures(str(home), files) if home else files_under(group.pictures)
             pictures = list(filter(is_picture, listing))
         # A split's folders and lists may overlap, and an image counts once.
         if len(groups) > 1:
@@ -119,7 +120,7 @@ def read_groups(
     draft = read_labels(found, shapes, {*(names or {}).values()}, config.skeleton)
     draft.source.format += split
     draft.names, draft.class_facts = config.names, config.class_facts
-    draft.folders = [str(root) if given is None else given_folder(given)]
+    draft.folders = [str(root)]
     if orphans:
         draft.notes.append(
             f"{counted(len(orphans), 'label file')} left out for want of a picture in the split. "

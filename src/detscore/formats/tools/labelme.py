@@ -8,17 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from detscore.formats.file_names import base_name, without_extension
+from detscore.formats.file_names import base_name, is_picture, without_extension
 from detscore.formats.files import read_json
+from detscore.formats.folders import entries
 from detscore.formats.tools.drawing import Drawing
+from detscore.tables.errors import counted, listed
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
+NO_OBJECTS = ("__ignore__", "_background_")
+OWN_KEYS = frozenset({"shapes", "imagePath", "imageData", "imageWidth"})
 
 
 def read_labelme(name: str, folder: Path, files: list[str]) -> Drawing:
     drawing = Drawing(name, "LabelMe JSON", [str(folder / file) for file in files])
+    strays, left_out = [], 0
     for at, file in enumerate(files):
         document = read_json(folder / file)
+        if _is_stray(document, folder / file):
+            strays.append(file)
+            continue
         with drawing.record(at, 1):
             # The file's own name decides: `imagePath` goes stale when both are renamed.
             stem, picture = file[: -len(".json")], str(base_name(document.get("imagePath") or ""))
@@ -27,8 +35,27 @@ def read_labelme(name: str, folder: Path, files: list[str]) -> Drawing:
             shapes = list(document["shapes"])
         for index, shape in enumerate(shapes):
             with drawing.record(at, f"shapes[{index}]"):
-                _draw(drawing, shape)
+                if shape["label"] in NO_OBJECTS:
+                    left_out += 1
+                else:
+                    _draw(drawing, shape)
+    if left_out:
+        drawing.notes.append(
+            f"{counted(left_out, 'shape')} labelled {' or '.join(NO_OBJECTS)} left out of {name}."
+        )
+    if strays:
+        drawing.notes.append(
+            f"{counted(len(strays), 'JSON file')} of another kind than LabelMe's left out of "
+            f"{name} ({listed(strays)})."
+        )
     return drawing
+
+
+def _is_stray(document: Any, path: Path) -> bool:
+    """A file that is named after a picture beside it is that picture's labels, however damaged."""
+    if isinstance(document, dict) and document.keys() & OWN_KEYS:
+        return False
+    return path.stem not in map(without_extension, filter(is_picture, entries(path.parent)[0]))
 
 
 def _draw(drawing: Drawing, shape: Any) -> None:
