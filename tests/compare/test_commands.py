@@ -83,7 +83,7 @@ def test_the_gate_sets_the_exit_status(words, status):
         ("compare gt.json old/p.json", "at least two PRED"),
         ("compare gt.json old/p.json b=absent.json", "absent.json"),
         ("compare gt.json old/p.json new/p.json --fail-if-worse 5", "margin"),
-        ("compare --fail-if-worse gt.json old/p.json new/p.json", "margin"),
+        ("compare --fail-if-worse some gt.json old/p.json new/p.json", "margin"),
         ("compare gt.json old/p.json new/p.json --table csv --json", "Give one"),
         ("compare gt.json old/p.json new/p.json --only-images predicted", "differ in images"),
         ("eval gt.json old/p.json --ci --resamples 1", "--resamples"),
@@ -162,3 +162,9 @@ def test_every_command_takes_a_target(command, target, met):
     done = run(line)
     assert done.exit_code == (0 if met else 1)
     assert done.stdout.splitlines()[-1].startswith("Met" if met else "NOT MET")
+
+
+def test_a_path_after_the_bare_gate_is_not_its_margin():
+    gate = document_of("compare --fail-if-worse gt.json old/p.json new/p.json")["gate"]
+    assert gate == {"margin": 0, "passed": False, "worse": ["new"]}
+    assert run("compare gt.json --fail-if-worse a=new/p.json old/p.json").exit_code == 0

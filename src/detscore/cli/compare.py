@@ -1,6 +1,8 @@
 """`detscore compare`."""
 
+import os
 import sys
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -26,8 +28,21 @@ from detscore.tables.tasks import SHAPES, Task, needed_shapes, richest_task
 from detscore.workers import Progress, Workers
 
 
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would take a path that follows a bare --fail-if-worse for its margin."""
+        for at, (flag, value) in enumerate(pairwise(args)):
+            is_number = value.replace(".", "").isdigit()
+            is_path = not is_number and os.path.exists(value.split("=", 1)[-1])  # noqa: PTH110
+            if flag == "--fail-if-worse" and is_path:
+                args[at] += "=0"
+        return super().parse_args(ctx, args)
+
+
 @click.command(
-    "compare", short_help="Say which model is better, and whether it is more than noise."
+    "compare",
+    cls=Command,
+    short_help="Say which model is better, and whether it is more than noise.",
 )
 @click.argument("gt")
 @click.argument("preds", metavar="PRED PRED...", nargs=-1)
