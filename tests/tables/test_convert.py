@@ -254,3 +254,13 @@ def test_public_sets(shared, tmp_path, labels, predictions, options, names):
     for name in names:
         written = round_trip(*pair, tmp_path, name, **options)
         assert_same_figures(pair, written, HEADLINES, tolerance=1e-9, **options)
+
+
+def test_voc_results_keep_classes_whose_names_no_file_can_have(tmp_path):
+    names = ["tv/monitor", "/m/01g317", "aux", "what?"]
+    labels = [box(1, label, [0, 0, 10, 10]) for label in range(1, 5)]
+    truth, found = truth_of(labels, (1,), names), [{**each, "score": 0.5} for each in labels]
+    written, results = round_trip(truth, found, tmp_path, "voc")
+    for given in (truth, written):
+        per_class = detscore.evaluate(given, results).per_class
+        assert {name: each.tp for name, each in per_class.items()} == dict.fromkeys(names, 1)

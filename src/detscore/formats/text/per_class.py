@@ -14,6 +14,7 @@ from detscore.formats.naming import plain_name
 from detscore.formats.outlines import oriented_columns
 from detscore.formats.text.rows import read_rows
 from detscore.formats.units import are_normalised
+from detscore.formats.writers.safe_names import safe_names
 from detscore.tables.errors import InputError, quoted
 from detscore.workers import Workers
 
@@ -24,7 +25,9 @@ def read_class_files(
     name: str, paths: list[str], known: Collection[str], workers: Workers
 ) -> Draft:
     """Each line has an image, a score, and then a box (x1 y1 x2 y2) or four corners."""
-    classes = _classes_of(list(map(Path, paths)), known)
+    # A file's name cannot hold every class name, such as "tv/monitor".
+    meant = dict(zip(safe_names([*known]), known, strict=True))
+    classes = [meant.get(each, each) for each in _classes_of(list(map(Path, paths)), meant)]
     if twice := [each for each, count in Counter(classes).items() if count > 1]:
         raise InputError(
             f"{name} has several result files for the class {quoted(twice[0])}. "
