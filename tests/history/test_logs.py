@@ -214,3 +214,8 @@ def test_noise_alone_is_rarely_called_a_trend(log):
 def test_bad_input_names_the_line(log, content, message):
     with pytest.raises(InputError, match=message):
         History(log(content))
+
+
+def test_spaced_json_and_an_unscaled_minus_one(log):
+    (found,) = document(log('{ "iteration": 9, "bbox/AP": 25, "bbox/APs": -1 }\n'))["runs"]
+    assert found["best"] == {"step": 9, "mAP50-95": 0.25, "mAP50-95_small": None}

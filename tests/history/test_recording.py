@@ -132,3 +132,11 @@ def test_a_bad_record_is_refused_before_anything_is_written(path, epoch, result,
     with pytest.raises(InputError, match=message):
         History(path).record(epoch, result)
     assert not path.exists()
+
+
+def test_an_epoch_that_was_not_validated_does_not_replace_the_best_checkpoint(path):
+    history = recorded(path, [0.5])
+    history.record(1, {"mAP50-95": 0.6}, split="train")
+    assert history.is_best
+    history.record(2, {"mAP50-95": 0.7}, split="train")
+    assert not history.is_best

@@ -14,6 +14,7 @@ from detscore.present.terminal import as_text
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.tasks import Task
+from detscore.tables.training_log import LOSS
 
 
 class History:
@@ -80,8 +81,9 @@ class History:
 
     @property
     def is_best(self) -> bool:
-        """Whether the latest evaluation beats all before it, so that its checkpoint is to keep."""
-        return self._evaluations_since_best == 0
+        """Whether the epoch recorded last, on any split, is the best, and so the one to keep."""
+        steps = (entry.step for entry in reversed(self._log.entries) if entry.task != LOSS)
+        return (best := self.best) is not None and best["step"] == next(steps)
 
     def should_stop(self, patience: int) -> bool:
         """Whether `patience` evaluations have followed the best. False while there is no best."""
@@ -89,7 +91,9 @@ class History:
             raise InputError(
                 f"patience must be a whole number of 0 or more, not {quoted(patience)}."
             )
-        return (self._evaluations_since_best or 0) >= max(patience, 1)
+        if not ((run := self._watched) and (best := run.best)):
+            return False
+        return bool(sum(point["step"] > best["step"] for point in run.points) >= max(patience, 1))
 
     def to_json(self) -> dict[str, Any]:
         """What `detscore history --json` prints, as plain values with None for undefined."""
@@ -114,9 +118,3 @@ class History:
         if self.task:
             return runs.get(self.task)
         return next((runs[at.task] for at in reversed(self._log.entries) if at.task in runs), None)
-
-    @property
-    def _evaluations_since_best(self) -> int | None:
-        if not ((run := self._watched) and (best := run.best)):
-            return None
-        return sum(point["step"] > best["step"] for point in run.points)

@@ -1,6 +1,7 @@
 """Finds a log, and recognises its tool from its content."""
 
 import os
+import re
 from pathlib import Path
 
 from detscore.formats.files import FilePath, read_text
@@ -36,8 +37,7 @@ def log_file(path: FilePath) -> Path:
 def read_log(path: FilePath) -> TrainingLog:
     name = os.fsdecode(log_file(path))
     text = read_text(name)
-    opening = text.lstrip()[:2]
-    if is_own(text) or opening == '{"':
+    if is_own(text) or re.match(r'\s*\{ *"', text):
         rows, notes = json_rows(name, text)
         known = (read for key, read in READERS.items() if rows and key in rows[0].values)
         if read := next(known, read_own if is_own(text) else None):

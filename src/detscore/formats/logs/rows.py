@@ -43,7 +43,7 @@ class Row(NamedTuple):
     def figure(self, name: str, scale: float = 1) -> float:
         """pycocotools' -1 for undefined becomes NaN."""
         value = self.number(name) / scale
-        if isnan(value) or value == -1:
+        if isnan(value) or -1 in (value, self.number(name)):
             return nan
         if not 0 <= value <= HIGHEST_FIGURE:
             given = quoted(self.values[name])
