@@ -34,3 +34,9 @@ def test_normalised_tables_are_not_blamed_for_being_so():
     result = evaluate(*normalised(tables_of(truth_of(dense(0), range(40)), dense(1))))
     assert result.truth.normalised
     assert "wrong split" in result.warnings[0]
+
+
+def test_one_class_numbered_from_1_is_too_high():
+    truth = {"images": [{"id": key} for key in range(40)], "annotations": dense(0)}
+    found = [{**each, "category_id": 2} for each in dense(0)]
+    assert any("one too high" in message for message in evaluate(truth, found).warnings)

@@ -160,7 +160,9 @@ def _repairs(
         yield f"the predicted boxes {mistake}", (truth, replace(predictions, boxes_xywh=boxes))
     for mistake, boxes in _box_readings(truth):
         yield f"the labelled boxes {mistake}", (replace(truth, boxes_xywh=boxes), predictions)
-    for shift, word in ((1, "low"), (-1, "high")):
+    # With two classes both shifts do the same, so the likelier word comes first.
+    shifts = [(1, "low"), (-1, "high")]
+    for shift, word in shifts if (predictions.label == 0).any() else shifts[::-1]:
         label = (predictions.label + np.int32(shift)) % np.int32(len(truth.classes))
         cause = f"the predicted classes are shifted, each one too {word}"
         yield cause, (truth, replace(predictions, label=label))
