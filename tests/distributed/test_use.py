@@ -118,6 +118,7 @@ def test_the_command_with_workers_of_its_own(files):
     [
         (["--workers", "2", "--scheduler", "x"], "not both"),
         (["--workers", "2", "--ci"], "on one machine"),
+        (["--workers", "2", "--export", "tables"], "other than per_class"),
         (["--dashboard", "8787"], "needs --workers"),
         (["--scheduler", "nonsense://"], "cannot be reached"),
     ],

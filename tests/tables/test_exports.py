@@ -77,3 +77,10 @@ def test_a_missing_frame_library_is_named(library, monkeypatch):
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(detscore.InputError, match=f"pip install {library}$"):
         getattr(detscore.evaluate(TRUTH, FOUND), f"to_{library}")()
+
+
+def test_a_folder_gets_all_its_tables_or_none(tmp_path):
+    (tmp_path / "per_match.csv").mkdir()
+    with pytest.raises(detscore.InputError, match="is a folder"):
+        detscore.evaluate(TRUTH, FOUND).export(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["per_match.csv"]

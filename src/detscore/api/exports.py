@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -52,8 +53,10 @@ def export(
 
     sources = scores.truth.source, scores.census.source
     kept = input_files(*inputs, *(source.name for source in sources))
-    for name, path in plan:
-        with written_whole(path, inputs=kept) as draft:
+    # No file takes its place until all are written.
+    with ExitStack() as drafts:
+        for name, path in plan:
+            draft = drafts.enter_context(written_whole(path, inputs=kept))
             table = result_table(scores, name)
             if kind_of(path) == "csv":
                 save_csv(table, draft)

@@ -67,8 +67,11 @@ def command(
     options = library_options(given)
     resampling = Resampling(resamples, seed).checked()
     plan = [step for text in export for step in exports.parsed_exports(text)]
-    if (ci or plots) and (scheduler or workers):
-        raise InputError("--ci and --plots need every prediction on one machine, not a cluster.")
+    if (scheduler or workers) and (ci or plots or any(name != "per_class" for name, _ in plan)):
+        raise InputError(
+            "--ci, --plots and tables other than per_class need every prediction on one machine, "
+            "not a cluster."
+        )
     with cluster_client(scheduler, workers, dashboard) as client, progress_bar(quiet) as progress:
         score = scorer(gt, pred, options, progress, client)
         result = score(options)
