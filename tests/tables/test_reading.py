@@ -316,3 +316,15 @@ def test_pyarrow_is_needed_only_for_tables(tmp_path):
     assert refused.returncode == 2
     assert refused.stderr.endswith("pip install pyarrow\n")
     assert refused.stderr.count("\n") == 1
+
+
+def test_frames_with_paths_shards_with_categories_and_dask_without_a_client(tmp_path):
+    import dask.dataframe as dd
+
+    labels = pd.DataFrame({"file": ["a.jpg", "b.jpg"], "class": "cat"}).assign(x=5, y=5, w=9, h=9)
+    found = labels.assign(score=0.5)
+    found[:1].astype({"class": "category"}).to_parquet(tmp_path / "0.parquet")
+    found[1:].to_parquet(tmp_path / "1.parquet")
+    with_paths = found.assign(file=[tmp_path / name for name in found.file])
+    for given in (with_paths, tmp_path, dd.from_pandas(found, npartitions=2)):
+        assert detscore.evaluate(labels, given).operating_point.tp == 2

@@ -17,7 +17,7 @@ FORMATS = (
     COCO, *TEXT_FORMATS, "voc", "openimages", "cvat", "labelme", "labelstudio", *TABLE_FORMATS,
 )  # fmt: skip
 FOLDER, YAML, TEXT, TABLE = "folder", "yaml", "text", "table"
-FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
+FRAME_LIBRARIES = ("dask", "dask_expr", "pandas", "polars", "pyarrow")
 COCO_SHAPES = {"bbox", "segmentation", "keypoints", "poly", "rbox"}
 COCO_FIELDS = {"id", "area", "iscrowd", "ignore", "difficult", "num_keypoints", *COCO_SHAPES}
 ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")

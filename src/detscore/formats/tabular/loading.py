@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -53,6 +54,8 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
     try:
         # pandas gives the columns of an empty frame whatever type it likes.
         filled = [table for table in tables if len(table)] or tables[:1]
+        if any(table.schema != filled[0].schema for table in filled):
+            filled = list(map(_without_categories, filled))
         table = pa.concat_tables(filled, promote_options="permissive")
     except pa.ArrowException as error:
         raise InputError(f"The files of {name} have columns that do not fit: {error}.") from None
@@ -60,10 +63,21 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
     return Loaded(table, RowSource(listing, is_text=is_text), ready)
 
 
+def _without_categories(table: pa.Table) -> pa.Table:
+    """Arrow joins no categorical column to a plain one."""
+    columns = [
+        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+        for column in table.columns
+    ]
+    return pa.table(columns, table.column_names, metadata=table.schema.metadata)
+
+
 def load_frame(frame: Any, name: str) -> Loaded:
     library = type(frame).__module__.partition(".")[0]
     try:
-        if hasattr(frame, "reset_index"):
+        if library.startswith("dask"):
+            library, table = "Dask", _from_pandas(frame.compute())
+        elif hasattr(frame, "reset_index"):
             library, table = "pandas", _from_pandas(frame)
         elif library == "polars":
             table = frame.lazy().collect().to_arrow()
@@ -87,13 +101,16 @@ def _from_series(series: Any) -> pa.Array:
     except (pa.ArrowException, OverflowError, TypeError):
         # A column of several types, such as polygons and run lengths, is read as CSV's text is.
         texts = [
-            None if missing else value if isinstance(value, str) else _as_json(value)
+            None if missing else _as_text(value)
             for value, missing in zip(series, series.isna(), strict=True)
         ]
         return pa.array(texts, pa.large_string())
 
 
-def _as_json(value: Any) -> str:
+def _as_text(value: Any) -> str:
+    if isinstance(value, str | PurePath):
+        return str(value)
+
     def plain(part: Any) -> Any:
         if isinstance(part, bytes):
             return part.decode("latin-1")
