@@ -202,6 +202,7 @@ def test_image_without_objects_is_listed_by_its_name_alone(tmp_path):
         ("1,1,0,0,9,9,0,5", "csv:2 has more fields"),
         ('1,1,0.5,0,9,9,.5\n1,1,"1,024",0,9,9,.5', "csv:3: x must be a number"),
         ('1,1,12,0,9,9,.5\n1,1,"1,024",0,9,9,.5', "csv:3: x must be a number"),
+        ('1,1,"1,500",0,9,9,.5\n1,1,"1,024",0,9,9,.5', "csv:2: x must be a number"),
         (",,,,,,\n7,1,0,0,9,9,.5", "csv:3 refers to image 7"),
     ],
 )
@@ -328,3 +329,22 @@ def test_frames_with_paths_shards_with_categories_and_dask_without_a_client(tmp_
     with_paths = found.assign(file=[tmp_path / name for name in found.file])
     for given in (with_paths, tmp_path, dd.from_pandas(found, npartitions=2)):
         assert detscore.evaluate(labels, given).operating_point.tp == 2
+
+
+def test_a_point_beside_decimal_commas_may_part_thousands(tmp_path):
+    (path := tmp_path / "pred.csv").write_text(HEAD.replace(",", ";") + "1;1;1.024;0;9;9;0,5")
+    with pytest.raises(InputError, match=r"csv:2 has 1\.024, but"):
+        detscore.evaluate(ONE_CAT, path)
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_shards_that_spell_their_columns_differently_lose_nothing(tmp_path, kind):
+    headers = ["image class x y w h difficult", "IMAGE Label X Y Width Height Difficult"]
+    rows = [["a.jpg", "cat", 5, 5, 9, 9, "no"], ["b.jpg", "cat", 5, 5, 9, 9, "no"]]
+    hard = ["b.jpg", "cat", 50, 50, 9, 9, "yes"]
+    for at, header in enumerate(headers):
+        frame = pd.DataFrame([rows[at], hard], columns=header.split())
+        getattr(frame, f"to_{kind}")(tmp_path / f"{at}.{kind}")
+    found = pd.DataFrame(rows[:1], columns=headers[0].split()).assign(score=0.5)
+    counts = detscore.evaluate(tmp_path, found).operating_point
+    assert (counts.tp, counts.fp, counts.fn) == (1, 0, 1)

@@ -11,6 +11,7 @@ from detscore.tables.arrays import Floats
 from detscore.tables.errors import InputError
 
 MOST_TITLE_ROWS = 20
+WORDS = {"": "nan", "true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
 def separator_of(head: Sequence[str]) -> str:
@@ -43,6 +44,6 @@ def csv_numbers(fields: Sequence[str]) -> Floats:
 def _number(field: str) -> float:
     text = field.strip().lower().replace(",", ".")
     try:
-        return float({"": "nan", "true": "1", "false": "0"}.get(text, text))
+        return float(WORDS.get(text, text))
     except ValueError:
         return np.inf

@@ -12,11 +12,12 @@ import pyarrow.csv
 from detscore.formats.csv_files import MOST_TITLE_ROWS, csv_rows, separator_of
 from detscore.formats.files import read_bytes, read_head
 from detscore.formats.spreadsheet import INERT_PREFIX
-from detscore.formats.tabular.roles import find_roles, lacking
+from detscore.formats.tabular.roles import BOX_ROLES, VERTICES, find_roles, lacking
 from detscore.tables.errors import InputError
 
 HEAD_BYTES = 1 << 18
 BLOCK_BYTES = 1 << 24
+NUMERIC_ROLES = {*BOX_ROLES, *VERTICES, "score", "area"} - {"xywh", "xyxy", "cxcywh"}
 
 
 def read_csv(path: str, pairs: Sequence[tuple[str, str]]) -> tuple[pa.Table, int]:
@@ -38,7 +39,24 @@ def read_csv(path: str, pairs: Sequence[tuple[str, str]]) -> tuple[pa.Table, int
     if columns is None:
         columns = _ragged_columns(path, at + 1, len(header))
     titles = _cleaned(pa.array(header)).fill_null("").to_pylist()
-    return pa.table(list(map(_cleaned, columns)), titles), at + 2
+    columns = list(map(_cleaned, columns))
+    if separator != ",":
+        numeric = {title for role, title in found[at].items() if role in NUMERIC_ROLES}
+        numbers = [cells for title, cells in zip(header, columns, strict=True) if title in numeric]
+        _refuse_thousands_points(path, numbers, at + 2)
+    return pa.table(columns, titles), at + 2
+
+
+def _refuse_thousands_points(path: str, columns: Sequence[pa.Array], first_line: int) -> None:
+    """Where decimals follow a comma, 1.024 is above a thousand."""
+    if any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in columns):
+        for cells in columns:
+            suspect = pc.match_substring_regex(cells, r"^-?[1-9]\d{0,2}\.\d{3}$")
+            if (row := pc.index(suspect, True).as_py()) >= 0:
+                raise InputError(
+                    f"{path}:{first_line + row} has {cells[row]}, but other numbers have a decimal "
+                    "comma. Save them without a separator of thousands."
+                )
 
 
 def _regular_columns(path: str, separator: str, skip: int, count: int) -> list[pa.Array] | None:

@@ -1,7 +1,7 @@
 """Loads a data frame, or the files of a table, as one Arrow table."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 from detscore.formats.files import read_bytes, read_head, read_json
 from detscore.formats.options import ReadOptions
 from detscore.formats.shards import ShardSource, kind_of
-from detscore.formats.tabular.roles import column_pairs
+from detscore.formats.tabular.roles import column_pairs, find_roles
 from detscore.formats.tabular.row_sources import NumberedLines, Ready, RowSource
 from detscore.tables.errors import InputError
 from detscore.tables.sources import Source
@@ -55,7 +55,7 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
         # pandas gives the columns of an empty frame whatever type it likes.
         filled = [table for table in tables if len(table)] or tables[:1]
         if any(table.schema != filled[0].schema for table in filled):
-            filled = list(map(_without_categories, filled))
+            filled = list(_made_alike(filled, pairs))
         table = pa.concat_tables(filled, promote_options="permissive")
     except pa.ArrowException as error:
         raise InputError(f"The files of {name} have columns that do not fit: {error}.") from None
@@ -63,13 +63,20 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
     return Loaded(table, RowSource(listing, is_text=is_text), ready)
 
 
-def _without_categories(table: pa.Table) -> pa.Table:
-    """Arrow joins no categorical column to a plain one."""
-    columns = [
-        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-        for column in table.columns
-    ]
-    return pa.table(columns, table.column_names, metadata=table.schema.metadata)
+def _made_alike(tables: Sequence[pa.Table], pairs: Sequence[tuple[str, str]]) -> Iterator[pa.Table]:
+    """Arrow joins columns only by their exact names, and no categorical one to a plain one."""
+    first_titles: dict[tuple[str | None, str], str] = {}
+    for table in tables:
+        roles = {title: role for role, title in find_roles(table.column_names, pairs).items()}
+        titles = [
+            first_titles.setdefault((roles.get(title), "" if title in roles else title), title)
+            for title in table.column_names
+        ]
+        columns = [
+            column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+            for column in table.columns
+        ]
+        yield pa.table(columns, titles, metadata=table.schema.metadata)
 
 
 def load_frame(frame: Any, name: str) -> Loaded:

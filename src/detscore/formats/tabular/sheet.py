@@ -190,13 +190,14 @@ def _as_floats(cells: pa.Array) -> pa.Array:
 
 
 def _may_part_thousands(cells: pa.Array) -> bool:
-    """Whether commas stand beside decimal points, or only as in 1,024 among whole numbers."""
+    """Whether commas stand beside decimal points, or only as in 1,024, or 120,000 among others."""
     import pyarrow.compute as pc
 
     if not is_text(cells.type):
         return False
-    points, commas, thousands = (
+    points, commas, few_thousands, thousands = (
         pc.sum(pc.match_substring_regex(cells, pattern)).as_py() or 0
-        for pattern in (r"\.", ",", r"^-?[1-9]\d{0,2}(,\d{3})+$")
+        for pattern in (r"\.", ",", r"^-?[1-9],\d{3}$", r"^-?[1-9]\d{0,2}(,\d{3})+$")
     )
-    return bool(points or commas == thousands <= (len(cells) - cells.null_count) / 2)
+    half = (len(cells) - cells.null_count) / 2
+    return bool(points or commas == few_thousands or commas == thousands <= half)
