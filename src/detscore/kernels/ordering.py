@@ -194,26 +194,32 @@ class RankKeys:
     def unpack(self, keys: Words, positions: OutInts) -> None:
         """Turns the sorted keys of whole classes into positions, in the exact order."""
         position_mask: Word = (cython.cast(Word, 1) << self.position_bits) - 1
-        # Only as much of these is touched as the longest run of near-equal scores.
         scores: OutFloats = np.empty(keys.shape[0] + 1)
         spare: OutInts = np.empty(keys.shape[0] // 2 + 1, np.int32)
         with cython.nogil:
-            first: Size = 0
-            for stop in range(1, keys.shape[0] + 1):
-                positions[stop - 1] = keys[stop - 1] & position_mask
-                if stop < keys.shape[0] and keys[stop] ^ keys[first] <= position_mask:
+            # Loops without branches, so that the cache misses overlap.
+            for at in range(keys.shape[0]):
+                positions[at] = keys[at] & position_mask
+            for at in range(keys.shape[0]):
+                scores[at] = self.scores[self.rows[positions[at]]]
+            stop: Size = 1
+            while stop < keys.shape[0]:
+                first: Size = stop - 1
+                stop += 1
+                if (
+                    scores[first + 1] <= scores[first]
+                    or keys[first + 1] ^ keys[first] > position_mask
+                ):
                     continue
-                count: Size = stop - first
+                while first > 0 and keys[first - 1] ^ keys[first] <= position_mask:
+                    first -= 1
+                while stop < keys.shape[0] and keys[stop] ^ keys[first] <= position_mask:
+                    stop += 1
                 run: IntPointer = cython.address(positions[first])
-                disordered: cython.bint = False
-                if count > 1:
-                    for at in range(count):
-                        scores[at] = self.scores[self.rows[run[at]]]
-                        disordered |= at > 0 and scores[at] > scores[at - 1]
-                if disordered:
-                    for at in range(count):
-                        run[at] = at
-                    sort_descending(run, count, cython.address(scores[0]), cython.address(spare[0]))
-                    for at in range(count):
-                        run[at] = keys[first + run[at]] & position_mask
-                first = stop
+                for at in range(stop - first):
+                    run[at] = first + at
+                sort_descending(
+                    run, stop - first, cython.address(scores[0]), cython.address(spare[0])
+                )
+                for at in range(stop - first):
+                    run[at] = keys[run[at]] & position_mask

@@ -1,11 +1,14 @@
-"""Moves, hashes and numbers the rows of columns."""
+"""Moves, checks, hashes and numbers the rows of columns."""
 
 import cython
 import numpy as np
 
 if not cython.compiled:
     from detscore.kernels.views import (
+        INFINITY,
+        NAN,
         Bytes,
+        FloatRows,
         Ints,
         Longs,
         OutBytes,
@@ -17,6 +20,7 @@ if not cython.compiled:
         Void,
         Word,
         WordRows,
+        fabs,
         memcmp,
         memcpy,
     )
@@ -90,6 +94,18 @@ def gather(table: Ints, indices: Ints, gathered: OutInts) -> None:
     with cython.nogil:
         for row in range(indices.shape[0]):
             gathered[row] = table[indices[row]]
+
+
+def smallest_side(boxes_xywh: FloatRows, limit: float) -> float:
+    """The least width or height; NaN if any number is NaN or beyond the limit."""
+    with cython.nogil:
+        smallest: float = INFINITY
+        sound: cython.bint = True
+        for row in range(boxes_xywh.shape[0]):
+            for column in range(4):
+                sound &= fabs(boxes_xywh[row, column]) <= limit
+            smallest = min(smallest, min(boxes_xywh[row, 2], boxes_xywh[row, 3]))
+    return smallest if sound else NAN
 
 
 @cython.final

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from detscore.kernels.rows import smallest_side
 from detscore.tables.arrays import Bools, Floats
 from detscore.tables.detections import GroundTruth, Predictions, Table
 from detscore.tables.fingerprint import repeated, row_hashes
@@ -12,8 +13,7 @@ LARGEST_COORDINATE = 1e150
 
 def checked_truth(truth: GroundTruth) -> GroundTruth:
     """Refuses what cannot be scored, and notes what is odd."""
-    smallest_side = _check_boxes(truth)
-    if smallest_side < 0:
+    if _check_boxes(truth) < 0:
         truth.refuse(
             _sides(truth) < 0, "has a box of negative size. Boxes are x, y, width, height."
         )
@@ -53,13 +53,11 @@ def _sides(table: Table) -> Floats:
 
 def _check_boxes(table: Table) -> float:
     """Returns the smallest width or height."""
-    if not len(table):
-        return np.inf
     boxes = table.boxes_xywh
-    if not (boxes.min() >= -LARGEST_COORDINATE and boxes.max() <= LARGEST_COORDINATE):
+    if np.isnan(smallest := smallest_side(boxes, LARGEST_COORDINATE)):
         table.refuse(
             ~(np.abs(boxes).max(axis=1) <= LARGEST_COORDINATE),
             "has a box (bbox) that holds NaN or an infinite number, or one beyond the limit of "
             f"{LARGEST_COORDINATE:g}.",
         )
-    return float(min(boxes[:, 2].min(), boxes[:, 3].min()))
+    return smallest
