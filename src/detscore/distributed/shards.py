@@ -63,7 +63,7 @@ def find_shards(given: Any, options: ReadOptions, shapes: Collection[str]) -> Sh
     for path in found.paths:
         for groups, first in _row_groups(path):
             # Workers need not have our working directory.
-            place = str(Path(path).absolute()), groups, path != name
+            place = str(Path(path).absolute()), groups, name
             pieces.append(delayed(reader.of_file)(*place, Piece(path, len(pieces), first)))
     files = [Source(path, "Parquet") for path in found.paths]
     whole = files[0] if len(files) == 1 else ShardSource(name, files, [0] * len(files))
@@ -86,9 +86,9 @@ class PieceReader(NamedTuple):
     options: ReadOptions
     shapes: Collection[str]
 
-    def of_file(self, path: str, groups: list[int], in_folder: bool, piece: Piece) -> ShardRows:
+    def of_file(self, path: str, groups: list[int], given: str, piece: Piece) -> ShardRows:
         table = read_row_groups(path, groups)
-        return self._rows(with_partition_keys(table, piece.name) if in_folder else table, piece)
+        return self._rows(with_partition_keys(table, piece.name, given), piece)
 
     def of_frame(self, frame: Any, piece: Piece) -> ShardRows:
         return self._rows(load_frame(frame, piece.name)[0], piece)

@@ -142,7 +142,7 @@ def _sheet(
             parts, table = table.select([at]).flatten(), table.remove_column(at)
             for title, column in zip(parts.column_names, parts.columns, strict=True):
                 table = table.append_column(title, column)
-    titles = table.column_names
+    titles = source.titles = table.column_names
     roles = find_roles(titles, pairs)
     if problem := lacking(roles):
         raise InputError(

@@ -27,7 +27,13 @@ from detscore.formats.recognising import (
     YAML,
     format_of,
 )
-from detscore.formats.shards import check_one_input, several_files, shard_names, shard_paths
+from detscore.formats.shards import (
+    check_one_input,
+    kind_of,
+    several_files,
+    shard_names,
+    shard_paths,
+)
 from detscore.formats.text.label_folders import holds_rows, row_files
 from detscore.formats.yolo_config import config_in
 from detscore.tables.errors import InputError, listed
@@ -160,7 +166,8 @@ def _are_labelme(folder: Path, files: list[str], stated: str) -> bool:
 def _sharded(place: Path, paths: list[str], stated: str) -> Located:
     # A shard with no rows says nothing of the format.
     format = format_of(max(paths, key=lambda path: Path(path).stat().st_size), stated)
-    if len(paths) == 1:
+    # A Parquet file's folders may stand for columns.
+    if len(paths) == 1 and kind_of(paths[0]) != "parquet":
         return Located(format, Path(paths[0]), [Path(paths[0]).name])
     if format not in (COCO, TABLE):
         raise several_files(place, paths)

@@ -109,6 +109,10 @@ def fitted(
     truth, predictions = joined(truth, predictions, options, any_class=any_class)
     if truth.normalised and not task:
         truth, predictions = without_pixel_shapes(truth, predictions)
+    if options.get("columns"):
+        from detscore.formats.unused_options import unused_columns
+
+        truth = truth.noting(*unused_columns([truth.source, predictions.source], options))
     usual = truth.source.usual_protocol or predictions.source.usual_protocol
     if usual and dict(options).get("protocol") is None:
         truth = truth.noting(

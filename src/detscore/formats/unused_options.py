@@ -1,9 +1,12 @@
-"""Notes on options that the labels give nothing to do."""
+"""Notes on options that the inputs give nothing to do."""
 
 from pathlib import Path
 
 from detscore.formats.folders import given_split, split_of
 from detscore.formats.options import ReadOptions
+from detscore.formats.tabular.roles import column_pairs, plain, role_spelled
+from detscore.tables.errors import quoted
+from detscore.tables.sources import Source
 
 
 def unused_split(name: str, options: ReadOptions) -> list[str]:
@@ -22,3 +25,17 @@ def unused_by_coco(name: str, options: ReadOptions) -> list[str]:
             "Name the model's classes with --pred-names."
         )
     return notes
+
+
+def unused_columns(sources: list[Source], options: ReadOptions) -> list[str]:
+    """Each side takes the entries whose column it has, so only both together show a slip."""
+    if any(source.is_table and not source.titles for source in sources):
+        return []  # Its rows are on a cluster.
+    titles = {plain(title) for source in sources for title in source.titles}
+    return [
+        f"--columns {quoted(f'{left}={right}')} has no effect: neither side has that column."
+        for left, right in column_pairs(options.get("columns"))
+        if right
+        and not (role_spelled(left) and plain(right) in titles)
+        and not (role_spelled(right) and plain(left) in titles)
+    ]

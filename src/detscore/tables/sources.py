@@ -11,6 +11,8 @@ class Source:
 
     usual_protocol = ""
     """The protocol of the tool that files of this format are usually scored with."""
+    titles: Sequence[str] = ()
+    """The names of a table's columns, once it has been read."""
     is_table = False
     """Whether it is a file or a frame of rows, where images have no records of their own."""
     class_list = ""

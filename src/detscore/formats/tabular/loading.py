@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -34,8 +35,7 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
         from detscore.formats.tabular.parquet import read_parquet, with_partition_keys
 
         tables, ready = read_parquet(paths, pairs, workers)
-        if paths[0] != name:
-            tables = list(map(with_partition_keys, tables, paths))
+        tables = list(map(partial(with_partition_keys, given=name), tables, paths))
         sources = [Source(path, "Parquet") for path in paths]
     elif kind == "json" or head.startswith(("{", "[")):
         tables = workers.map("Reading JSON Lines", _read_json_lines, list(paths))

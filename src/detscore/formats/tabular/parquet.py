@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
+from itertools import accumulate, dropwhile, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -94,11 +94,15 @@ def read_row_groups(path: str, numbers: list[int]) -> pa.Table:
         return file.read_row_groups(numbers, use_threads=False)
 
 
-def with_partition_keys(table: pa.Table, path: str) -> pa.Table:
-    """Hive-style folders such as `camera=front` stand for columns that their files leave out."""
+def with_partition_keys(table: pa.Table, path: str, given: str) -> pa.Table:
+    """Hive-style folders such as `camera=front` stand for columns that their files leave out.
+
+    Only those below the `given` folder or pattern do: one above may be a run's name, as `conf=0.1`.
+    """
     from urllib.parse import unquote
 
-    for folder in Path(path).parent.parts:
+    pairs = zip_longest(Path(path).parent.parts, Path(given).parts, fillvalue="")
+    for folder, _ in dropwhile(lambda pair: pair[0] == pair[1], pairs):
         if (match := re.fullmatch(r"(\w+)=(.+)", folder)) and match[1] not in table.column_names:
             value = None if match[2] == "__HIVE_DEFAULT_PARTITION__" else unquote(match[2])
             number = value and as_number(value)
