@@ -13,8 +13,8 @@ import numpy as np
 from benchmarks.data.shapes import Shape
 from benchmarks.population import Population
 from detscore import PROTOCOLS
-from detscore.analysis.bootstrap import RESAMPLES, Resampling, bootstrap
-from detscore.analysis.comparison import PairedScores
+from detscore.analysis.statistics.bootstrap import RESAMPLES, Resampling, bootstrap
+from detscore.analysis.statistics.comparison import PairedScores
 from detscore.api.evaluation import read_inputs
 
 POPULATION_IMAGES = 100_000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detscore.formats.mask_values import encode_bitmap, masks_from_values
+from detscore.formats.memory.mask_values import encode_bitmap, masks_from_values
 from detscore.kernels.mask_overlap import MaskOverlap
 from detscore.kernels.mask_writing import merged_string, paint
 

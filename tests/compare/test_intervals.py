@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_equal
 
 from detscore import InputError, InputWarning, evaluate, intervals
-from detscore.analysis.bootstrap import Draws
-from detscore.analysis.uncertainty import intervals_of
-from detscore.analysis.uncertainty import tested_differences as differences_of
+from detscore.analysis.statistics.bootstrap import Draws
+from detscore.analysis.statistics.uncertainty import intervals_of
+from detscore.analysis.statistics.uncertainty import tested_differences as differences_of
 from support.models import finding, single_objects
 from support.scenes import random_scene, truth_of
 from support.streams import fed, image_dicts

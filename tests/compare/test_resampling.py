@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from detscore import PROTOCOLS, evaluate
-from detscore.analysis.bootstrap import Resampling, bootstrap, image_weights
+from detscore.analysis.statistics.bootstrap import Resampling, bootstrap, image_weights
 from detscore.api.evaluation import score_tables
 from detscore.scoring.curves import curves
 from detscore.scoring.resampling import Resampler

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from detscore import InputError
-from detscore.formats.files import FILES_PER_CALL, ROOM_PER_CALL, read_each
+from detscore.formats.disk.files import FILES_PER_CALL, ROOM_PER_CALL, read_each
 
 
 def test_many_files_read_as_each_alone_does(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from detscore import InputError
-from detscore.formats.writing import written_whole
+from detscore.formats.disk.writing import written_whole
 
 
 def write(path, text, **options):

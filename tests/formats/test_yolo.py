@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from detscore import InputError, evaluate, read_ground_truth
-from detscore.formats.pictures import picture_paths
+from detscore.formats.disk.pictures import picture_paths
 from support import label_files as files
 from support.label_files import FOUND, LABELS, NAMES, PICTURE_SIZES, write
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from pycocotools import mask as coco_mask
 
-from detscore.formats.mask_values import encode_bitmap, masks_from_values
+from detscore.formats.memory.mask_values import encode_bitmap, masks_from_values
 from detscore.kernels.mask_writing import merged_string, paint
 
 

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 import detscore
-from detscore.analysis.score_steps import ScoreSteps
+from detscore.analysis.diagnosis.score_steps import ScoreSteps
 from detscore.cli.main import commands
 from detscore.present.report import gallery
 from detscore.present.report.privacy import folder_remover, private_names

@@ -16,9 +16,9 @@ from pycocotools import mask as coco_mask
 
 import detscore
 from detscore import InputError
-from detscore.formats import compressed
-from detscore.formats.frames import predictions_from_arrow
-from detscore.formats.shards import shard_paths
+from detscore.formats.disk import compressed
+from detscore.formats.disk.shards import shard_paths
+from detscore.formats.tabular.frames import predictions_from_arrow
 from support.scenes import HEIGHT, WIDTH, box, random_scene, truth_of, write
 from support.tables import arrow_of, assert_same_figures, rows_of, write_csv
 

@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from detscore.analysis.bootstrap import RESAMPLES, Resampling
-from detscore.analysis.comparison import PairedScores
-from detscore.analysis.intervals import Intervals, find_intervals
+from detscore.analysis.statistics.bootstrap import RESAMPLES, Resampling
+from detscore.analysis.statistics.comparison import PairedScores
+from detscore.analysis.statistics.intervals import Intervals, find_intervals
 from detscore.api.model_names import model_names
 from detscore.present.comparison_json import comparison_json
 from detscore.present.comparison_view import comparison_view

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 
 from detscore.api.options import Options, check_options
-from detscore.formats.files import FilePath
+from detscore.formats.disk.files import FilePath
+from detscore.formats.disk.pictures import picture_paths
+from detscore.formats.disk.shards import input_files, kind_of
+from detscore.formats.disk.writing import folder_written_whole, written_whole
 from detscore.formats.options import ReadOptions
-from detscore.formats.pictures import picture_paths
-from detscore.formats.shards import input_files, kind_of
 from detscore.formats.single_input import read_either
 from detscore.formats.writers.cargo import Cargo
-from detscore.formats.writing import folder_written_whole, written_whole
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError, counted, listed, quoted
 from detscore.tables.extras import require_libraries

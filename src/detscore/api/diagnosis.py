@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.deployment import Goals
-from detscore.analysis.findings import Finding, find
-from detscore.analysis.slices import Slicing
-from detscore.analysis.slicings import BUILT_IN, by_image_values, by_object_values
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.deployment import Goals
+from detscore.analysis.diagnosis.findings import Finding, find
+from detscore.analysis.diagnosis.slices import Slicing
+from detscore.analysis.diagnosis.slicings import BUILT_IN, by_image_values, by_object_values
 from detscore.formats.attribute_table import read_attribute_table
-from detscore.formats.files import FilePath
-from detscore.formats.writing import written_whole
+from detscore.formats.disk.files import FilePath
+from detscore.formats.disk.writing import written_whole
 from detscore.present.diagnosis_json import diagnosis_json
 from detscore.present.diagnosis_view import diagnosis_view
 from detscore.present.notebook import as_html

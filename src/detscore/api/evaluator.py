@@ -9,9 +9,9 @@ from detscore.api.evaluation import read_inputs, score_tables, warned
 from detscore.api.options import Options, check_options, protocol_of
 from detscore.api.result import Result
 from detscore.distributed.ranks import from_all_ranks
-from detscore.formats.batch_tables import batch_tables, declared_classes
-from detscore.formats.batches import Batch, empty_batch, read_batch
-from detscore.formats.boxes import BoxFormat, as_xywh
+from detscore.formats.memory.batch_tables import batch_tables, declared_classes
+from detscore.formats.memory.batches import Batch, empty_batch, read_batch
+from detscore.formats.memory.boxes import BoxFormat, as_xywh
 from detscore.protocols.protocol import Protocol
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, quoted

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
-from detscore.formats.files import FilePath
-from detscore.formats.shards import input_files, kind_of
-from detscore.formats.writing import written_whole
+from detscore.formats.disk.files import FilePath
+from detscore.formats.disk.shards import input_files, kind_of
+from detscore.formats.disk.writing import written_whole
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.tables.extras import require_libraries

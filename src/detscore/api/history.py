@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from detscore.analysis.runs import Point, Run, Runs, find_runs
-from detscore.formats.files import FilePath
+from detscore.formats.disk.files import FilePath
 from detscore.formats.logs import own
 from detscore.formats.logs.reading import log_file, read_log
 from detscore.present.history_view import history_json, history_view

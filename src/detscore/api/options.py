@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from detscore.formats.files import FilePath, read_lines
-from detscore.formats.joining import find_classes, find_files
-from detscore.formats.keys import find_keys
-from detscore.formats.labels import as_key
+from detscore.formats.disk.files import FilePath, read_lines
+from detscore.formats.joining.keys import find_keys
+from detscore.formats.joining.labels import as_key
+from detscore.formats.joining.sides import find_classes, find_files
 from detscore.formats.options import ReadOptions
 from detscore.protocols.benchmarks import default_protocol, named_protocol
 from detscore.protocols.protocol import Protocol, SizeRange

@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from detscore.formats.arrays import as_array
-from detscore.formats.boxes import BoxFormat, as_xywh
-from detscore.formats.labels import as_key
+from detscore.formats.joining.labels import as_key
+from detscore.formats.memory.arrays import as_array
+from detscore.formats.memory.boxes import BoxFormat, as_xywh
 from detscore.kernels.box_overlap import BoxOverlap
 from detscore.kernels.curves import Integrator
 from detscore.scoring.curves import INTERPOLATIONS

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from detscore.analysis.bootstrap import RESAMPLES, Resampling
-from detscore.analysis.intervals import find_intervals
 from detscore.analysis.requirements import Requirement, Verdict, judge, parse_requirement
 from detscore.analysis.runs import Runs, find_runs
+from detscore.analysis.statistics.bootstrap import RESAMPLES, Resampling
+from detscore.analysis.statistics.intervals import find_intervals
 from detscore.api.comparison import Comparison, model_warnings, refuse_other_than_results
 from detscore.api.diagnosis import diagnose
 from detscore.api.history import History
 from detscore.api.model_names import model_names
-from detscore.formats.files import FilePath
+from detscore.formats.disk.files import FilePath
+from detscore.formats.disk.pictures import picture_paths
+from detscore.formats.disk.writing import written_whole
 from detscore.formats.logs.reading import read_log
-from detscore.formats.pictures import picture_paths
-from detscore.formats.writing import written_whole
 from detscore.present.report.privacy import folder_remover, private_names
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, listed, quoted

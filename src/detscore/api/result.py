@@ -8,7 +8,7 @@ from detscore.tables.extras import require_libraries
 
 if TYPE_CHECKING:
     from detscore.api.exports import TableName
-    from detscore.formats.files import FilePath
+    from detscore.formats.disk.files import FilePath
     from detscore.present.log_names import Style
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from detscore.analysis.bootstrap import Resampling
-from detscore.analysis.comparison import checked_margin
 from detscore.analysis.requirements import Requirement, judge
+from detscore.analysis.statistics.bootstrap import Resampling
+from detscore.analysis.statistics.comparison import checked_margin
 from detscore.api.comparison import Comparison, model_warnings
 from detscore.api.evaluation import read_inputs, score_tables
 from detscore.api.model_names import named_paths

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from detscore.analysis.bootstrap import Resampling
+from detscore.analysis.statistics.bootstrap import Resampling
 from detscore.api.comparison import Comparison
 from detscore.api.diagnosis import diagnose
 from detscore.api.evaluation import read_inputs, score_tables

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from detscore.analysis.deployment import Goals
+from detscore.analysis.diagnosis.deployment import Goals
 from detscore.analysis.requirements import Requirement, judge
 from detscore.api.diagnosis import Diagnosis
 from detscore.api.evaluation import read_inputs, score_tables

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from detscore.analysis.bootstrap import Resampling
-from detscore.analysis.intervals import find_intervals
 from detscore.analysis.requirements import Requirement, judge
+from detscore.analysis.statistics.bootstrap import Resampling
+from detscore.analysis.statistics.intervals import find_intervals
 from detscore.api import exports
 from detscore.api.evaluation import scorer
 from detscore.api.result import Result

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from detscore.analysis.bootstrap import Resampling
 from detscore.analysis.requirements import Requirement
+from detscore.analysis.statistics.bootstrap import Resampling
 from detscore.api.model_names import named_paths
 from detscore.api.report import Request, write_report
 from detscore.cli.compare import scored_models

@@ -2,7 +2,7 @@
 
 import click
 
-from detscore.analysis.bootstrap import RESAMPLES
+from detscore.analysis.statistics.bootstrap import RESAMPLES
 from detscore.cli.options import Command
 
 

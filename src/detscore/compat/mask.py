@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from detscore.formats.arrays import as_array
-from detscore.formats.mask_values import encode_bitmap, masks_from_values
+from detscore.formats.memory.arrays import as_array
+from detscore.formats.memory.mask_values import encode_bitmap, masks_from_values
 from detscore.kernels.box_overlap import BoxOverlap
 from detscore.kernels.mask_overlap import MaskOverlap
 from detscore.kernels.mask_reading import MaskReader

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from detscore.compat.stored import as_list
-from detscore.formats.labels import as_key
+from detscore.formats.joining.labels import as_key
 from detscore.protocols.benchmarks import COCO
 from detscore.protocols.protocol import Protocol
 from detscore.scoring.lanes import Lanes, View

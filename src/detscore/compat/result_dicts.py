@@ -11,7 +11,7 @@ from detscore.compat.stored import (
 )
 from detscore.formats.coco.extras import JsonExtras
 from detscore.formats.coco.records import Records
-from detscore.formats.labels import Labels
+from detscore.formats.joining.labels import Labels
 from detscore.kernels.views import RUN_STRING
 from detscore.tables.errors import InputError
 from detscore.tables.masks import Masks

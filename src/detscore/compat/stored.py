@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from detscore.formats.coco.json_documents import DocumentReader
 from detscore.formats.coco.records import Document, Records
 from detscore.formats.coco.schema import Kind, Schema
-from detscore.formats.files import FilePath
+from detscore.formats.disk.files import FilePath
 from detscore.tables.arrays import Ints
 from detscore.tables.errors import InputError
 from detscore.workers import Workers

@@ -14,8 +14,8 @@ from detscore.formats.coco.in_memory import FORMAT, records_in_memory
 from detscore.formats.coco.records import Records
 from detscore.formats.coco.schema import IMAGES
 from detscore.formats.coco.tables import AnnotationSource
-from detscore.formats.keys import look_up
-from detscore.formats.labels import Labels
+from detscore.formats.joining.keys import look_up
+from detscore.formats.joining.labels import Labels
 from detscore.scoring.geometry import stated_or
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from detscore.distributed.rows import ShardRows, concatenated, portable, without_catalogs
 from detscore.distributed.tallies import Matched
-from detscore.formats.units import in_pixels
+from detscore.formats.joining.units import in_pixels
 from detscore.protocols.protocol import Protocol
 from detscore.scoring.census import Census, sampled_boxes
 from detscore.scoring.full_curves import curve_lanes

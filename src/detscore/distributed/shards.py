@@ -12,11 +12,11 @@ import pyarrow as pa
 from dask import delayed, is_dask_collection
 
 from detscore.distributed.rows import ShardRows
-from detscore.formats.frames import predictions_from_arrow
+from detscore.formats.disk.shards import ShardSource, kind_of
 from detscore.formats.locating import locate
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import TABLE
-from detscore.formats.shards import ShardSource, kind_of
+from detscore.formats.tabular.frames import predictions_from_arrow
 from detscore.formats.tabular.loading import load_frame
 from detscore.formats.tabular.parquet import read_footer, read_row_groups, with_partition_keys
 from detscore.formats.tabular.row_sources import RowSource

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from detscore.distributed.rows import ShardRows, concatenated, portable
-from detscore.formats.labels import Labels
+from detscore.formats.joining.labels import Labels
 from detscore.tables.arrays import Bools, Floats, Ints, Longs
 from detscore.tables.catalogs import Classes, Images
 from detscore.tables.errors import InputError

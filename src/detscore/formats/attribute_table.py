@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from detscore.formats.csv_files import csv_rows
-from detscore.formats.files import FilePath
-from detscore.formats.joining import find_files
-from detscore.formats.keys import find_keys
+from detscore.formats.disk.csv_files import csv_rows
+from detscore.formats.disk.files import FilePath
+from detscore.formats.joining.keys import find_keys
+from detscore.formats.joining.sides import find_files
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Key
 from detscore.tables.detections import GroundTruth

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from detscore.formats.coco.extras import Extras
-from detscore.formats.file_names import without_extension
-from detscore.formats.keys import as_number, find_keys, look_up, look_up_loosely
-from detscore.formats.labels import Labels
-from detscore.formats.naming import class_names, distinct_names, plain_name, tidy_name
+from detscore.formats.joining.file_names import without_extension
+from detscore.formats.joining.keys import as_number, find_keys, look_up, look_up_loosely
+from detscore.formats.joining.labels import Labels
+from detscore.formats.joining.naming import class_names, distinct_names, plain_name, tidy_name
+from detscore.formats.joining.units import LARGEST_SHARE
 from detscore.formats.options import ReadOptions
-from detscore.formats.units import LARGEST_SHARE
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
 from detscore.tables.detections import GroundTruth, ImageClasses, Predictions

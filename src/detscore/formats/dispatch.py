@@ -7,14 +7,14 @@ from typing import Any
 
 from detscore.formats.building import Draft, predictions_of, truth_of
 from detscore.formats.coco.reading import read_coco_predictions, read_coco_truth
-from detscore.formats.folders import entries, with_extension
+from detscore.formats.disk.folders import entries, with_extension
 from detscore.formats.locating import IMAGE_LIST, Located, locate
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import COCO, TABLE, TEXT, YAML
 from detscore.formats.tabular.reading import read_table
 from detscore.formats.text import label_folders
+from detscore.formats.text.yolo_config import read_config
 from detscore.formats.unused_options import unused_by_coco, unused_split
-from detscore.formats.yolo_config import read_config
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError
 from detscore.workers import Workers

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from detscore.formats.files import FilePath, read_json
+from detscore.formats.disk.files import FilePath, read_json
 from detscore.tables.arrays import Ints, Longs
 from detscore.tables.errors import InputError
 from detscore.tables.ragged import Ragged

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from detscore.formats.coco.reading import JsonShards
-from detscore.formats.file_names import is_picture
-from detscore.formats.files import is_glob, read_head
-from detscore.formats.folders import (
+from detscore.formats.disk.files import is_glob, read_head
+from detscore.formats.disk.folders import (
     chosen_split,
     entries,
     files_under,
@@ -16,6 +15,14 @@ from detscore.formats.folders import (
     split_of,
     with_extension,
 )
+from detscore.formats.disk.shards import (
+    check_one_input,
+    kind_of,
+    several_files,
+    shard_names,
+    shard_paths,
+)
+from detscore.formats.joining.file_names import is_picture
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import (
     COCO,
@@ -27,15 +34,8 @@ from detscore.formats.recognising import (
     YAML,
     format_of,
 )
-from detscore.formats.shards import (
-    check_one_input,
-    kind_of,
-    several_files,
-    shard_names,
-    shard_paths,
-)
 from detscore.formats.text.label_folders import holds_rows, row_files
-from detscore.formats.yolo_config import config_in
+from detscore.formats.text.yolo_config import config_in
 from detscore.tables.errors import InputError, listed
 
 LABEL_FOLDERS = ("labels", "labelTxt", "Annotations", "ground-truth")

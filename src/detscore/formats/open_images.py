@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft
-from detscore.formats.csv_files import MOST_TITLE_ROWS, csv_numbers, csv_rows
-from detscore.formats.files import read_head
-from detscore.formats.folders import entries, split_of, with_extension
+from detscore.formats.disk.csv_files import MOST_TITLE_ROWS, csv_numbers, csv_rows
+from detscore.formats.disk.files import read_head
+from detscore.formats.disk.folders import entries, split_of, with_extension
 from detscore.formats.hierarchy import Hierarchy, read_hierarchy, related
-from detscore.formats.labels import Labels
+from detscore.formats.joining.labels import Labels
+from detscore.formats.joining.units import are_normalised
+from detscore.formats.memory.boxes import as_xywh
 from detscore.formats.options import ReadOptions
-from detscore.formats.units import are_normalised
 from detscore.kernels.rows import hash_rows
 from detscore.tables.arrays import Bools, Floats, Ints, Longs
 from detscore.tables.detections import ImageClasses

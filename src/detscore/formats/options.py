@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
-from detscore.formats.files import FilePath
+from detscore.formats.disk.files import FilePath
 
 
 class ReadOptions(TypedDict, total=False):

@@ -8,16 +8,16 @@ from typing import Any
 
 from detscore.formats.coco.json_documents import FORMAT
 from detscore.formats.coco.reading import read_coco_predictions, read_coco_truth
-from detscore.formats.joining import joined, on_same_images
-from detscore.formats.options import ReadOptions
-from detscore.formats.recognising import COCO, FOLDER, YAML, format_of, stated_format
-from detscore.formats.units import (
+from detscore.formats.joining.sides import joined, on_same_images
+from detscore.formats.joining.units import (
     has_sizes,
     in_pixels,
     with_listed_sizes,
     with_picture_sizes,
     without_pixel_shapes,
 )
+from detscore.formats.options import ReadOptions
+from detscore.formats.recognising import COCO, FOLDER, YAML, format_of, stated_format
 from detscore.tables.checks import checked_predictions, checked_truth
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError
@@ -50,7 +50,7 @@ def read_truth(
 
         truth = checked_truth(read_labels(given, shapes, {**options, "gt_format": stated}, workers))
     if (images := options.get("images")) is not None:
-        from detscore.formats.pictures import folder_of
+        from detscore.formats.disk.pictures import folder_of
 
         truth = replace(truth, images=replace(truth.images, folders=[folder_of(truth, images)]))
     truth = with_listed_sizes(truth, options)
@@ -70,7 +70,7 @@ def read_both(
 ) -> tuple[GroundTruth, Predictions]:
     """Loads only the shapes that `task` needs; without one, those that the predictions have."""
     if _are_image_dicts(given_truth):
-        from detscore.formats.batch_tables import image_dict_tables
+        from detscore.formats.memory.batch_tables import image_dict_tables
 
         given_truth, given_predictions = image_dict_tables(
             given_truth, given_predictions, task, options.get("names"), workers
@@ -100,7 +100,7 @@ def fitted(
         are_ids = own.is_table or own.format.startswith(FORMAT)
         is_settled = (truth.images.has_ids and is_coco) or (own.is_table and truth.source.is_table)
         if not is_settled or options.get("pred_first_id") is not None:
-            from detscore.formats.numbering import renumbered
+            from detscore.formats.joining.numbering import renumbered
 
             is_file = isinstance(given_predictions, str | os.PathLike)
             predictions = renumbered(

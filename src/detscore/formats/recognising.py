@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from detscore.formats.files import is_glob, read_head
+from detscore.formats.disk.files import is_glob, read_head
 from detscore.tables.errors import InputError, listed, quoted
 
 COCO = "coco"

@@ -9,14 +9,19 @@ from typing import Any
 
 from detscore.formats.coco.reading import read_coco_predictions
 from detscore.formats.dispatch import read_predictions
+from detscore.formats.joining.naming import class_names, with_model_names
+from detscore.formats.joining.units import (
+    has_sizes,
+    in_pixels,
+    with_listed_sizes,
+    with_picture_sizes,
+)
 from detscore.formats.locating import locate
-from detscore.formats.naming import class_names, with_model_names
 from detscore.formats.options import ReadOptions
 from detscore.formats.reading import read_both, read_truth
 from detscore.formats.recognising import COCO, TABLE, format_of, stated_format
 from detscore.formats.tabular.roles import column_pairs
 from detscore.formats.text.per_class import RESULT_FILE
-from detscore.formats.units import has_sizes, in_pixels, with_listed_sizes, with_picture_sizes
 from detscore.tables.checks import checked_predictions
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from detscore.formats.folders import given_split, split_of
+from detscore.formats.disk.folders import given_split, split_of
 from detscore.formats.options import ReadOptions
 from detscore.formats.tabular.roles import column_pairs, plain, role_spelled
 from detscore.tables.errors import quoted

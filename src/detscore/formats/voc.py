@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft
-from detscore.formats.csv_files import csv_numbers
-from detscore.formats.file_names import find_names
-from detscore.formats.files import read_each, read_lines
-from detscore.formats.folders import (
+from detscore.formats.disk.csv_files import csv_numbers
+from detscore.formats.disk.files import read_each, read_lines
+from detscore.formats.disk.folders import (
     chosen_split,
     entries,
     given_split,
@@ -19,11 +17,13 @@ from detscore.formats.folders import (
     paths_in,
     with_extension,
 )
-from detscore.formats.labels import Labels
+from detscore.formats.disk.pictures import folders_beside
+from detscore.formats.disk.xml_files import Element, parsed_together
+from detscore.formats.joining.file_names import find_names
+from detscore.formats.joining.labels import Labels
+from detscore.formats.joining.units import are_normalised
+from detscore.formats.memory.boxes import as_xywh
 from detscore.formats.options import ReadOptions
-from detscore.formats.pictures import folders_beside
-from detscore.formats.units import are_normalised
-from detscore.formats.xml_files import Element, parsed_together
 from detscore.tables.arrays import Floats, Ints
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.sources import LineSource

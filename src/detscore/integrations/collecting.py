@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from detscore.formats.batch_tables import predictions_of
-from detscore.formats.batches import joined_rows
-from detscore.formats.image_dicts import DictReader, ImageRows
+from detscore.formats.memory.batch_tables import predictions_of
+from detscore.formats.memory.batches import joined_rows
+from detscore.formats.memory.image_dicts import DictReader, ImageRows
 from detscore.integrations.model_outputs import understood
 from detscore.tables.catalogs import Key
 from detscore.tables.detections import GroundTruth, Predictions

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from detscore.api.evaluation import read_inputs
 from detscore.api.options import Options
-from detscore.formats.keys import as_number
-from detscore.formats.labels import Labels
-from detscore.formats.naming import plain_name, with_model_names
+from detscore.formats.joining.keys import as_number
+from detscore.formats.joining.labels import Labels
+from detscore.formats.joining.naming import plain_name, with_model_names
 from detscore.tables.catalogs import Classes, Key
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import listed

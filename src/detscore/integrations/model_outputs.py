@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from detscore.formats.arrays import as_array
+from detscore.formats.memory.arrays import as_array
 from detscore.tables.errors import InputError
 
 BOX_SIDES = ("xmin", "ymin", "xmax", "ymax")

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-from detscore.formats.naming import class_names
+from detscore.formats.joining.naming import class_names
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, counted
 

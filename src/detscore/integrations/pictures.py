@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageOps
 
-from detscore.formats.files import FilePath
-from detscore.formats.pictures import picture_paths
+from detscore.formats.disk.files import FilePath
+from detscore.formats.disk.pictures import picture_paths
 from detscore.tables.arrays import Floats
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError, counted, quoted

@@ -10,7 +10,7 @@ import numpy as np
 
 from detscore.api.evaluation import warned
 from detscore.api.evaluator import Evaluator
-from detscore.formats.boxes import BoxFormat
+from detscore.formats.memory.boxes import BoxFormat
 from detscore.integrations.torchmetrics_figures import (
     checked_settings,
     class_figures_of,

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from detscore.api.history import History
-from detscore.formats.files import FilePath
+from detscore.formats.disk.files import FilePath
 from detscore.formats.logs.rows import Row
 from detscore.formats.logs.ultralytics import total_losses
 from detscore.tables.tasks import Task

@@ -13,11 +13,11 @@ from detscore.api.evaluation import score_tables, warned
 from detscore.api.options import Options, check_options, selection_of
 from detscore.api.result import Result
 from detscore.formats.coco.table_records import coco_records
-from detscore.formats.files import FilePath
-from detscore.formats.labels import as_key
-from detscore.formats.naming import class_names
+from detscore.formats.disk.files import FilePath
+from detscore.formats.disk.writing import written_whole
+from detscore.formats.joining.labels import as_key
+from detscore.formats.joining.naming import class_names
 from detscore.formats.reading import read_truth
-from detscore.formats.writing import written_whole
 from detscore.integrations.collecting import Collector
 from detscore.integrations.model_classes import joined_by_name
 from detscore.integrations.models import runner_of, stated_names

@@ -5,7 +5,7 @@ import cython
 if not cython.compiled:
     from detscore.kernels.views import Floats, Ints, Longs, OutBytes, OutFloats, OutInts, Size
 
-# In the order of `ERROR_TYPES` in analysis/error_types.py.
+# In the order of `ERROR_TYPES` in analysis/diagnosis/error_types.py.
 CLS = cython.declare(cython.const[cython.Py_ssize_t], 0)
 LOC = cython.declare(cython.const[cython.Py_ssize_t], 1)
 BOTH_WRONG = cython.declare(cython.const[cython.Py_ssize_t], 2)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from detscore.analysis.comparison import Difference, PairedScores
+from detscore.analysis.statistics.comparison import Difference, PairedScores
 from detscore.present.json_output import FORMAT_VERSION, counts_json, strict
 from detscore.tables.detections import GroundTruth
 

@@ -5,7 +5,7 @@ from math import isnan
 
 import numpy as np
 
-from detscore.analysis.comparison import Difference, PairedScores
+from detscore.analysis.statistics.comparison import Difference, PairedScores
 from detscore.present.interval_view import with_interval
 from detscore.present.layout import Grid, Paragraph, Part, fine_share, share, signed
 from detscore.present.score_view import TASK_NAMES, headline_names

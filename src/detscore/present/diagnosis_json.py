@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.deployment import Choices
-from detscore.analysis.findings import Finding
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.deployment import Choices
+from detscore.analysis.diagnosis.findings import Finding
 from detscore.present.json_output import FORMAT_VERSION, counts_json, strict
 from detscore.present.score_view import threshold_key
 from detscore.present.suspect_files import suspect_json

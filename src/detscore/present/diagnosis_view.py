@@ -6,10 +6,10 @@ from textwrap import wrap
 
 import numpy as np
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.findings import Finding
-from detscore.analysis.label_audit import KINDS
-from detscore.formats.file_names import base_name
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.findings import Finding
+from detscore.analysis.diagnosis.label_audit import KINDS
+from detscore.formats.joining.file_names import base_name
 from detscore.present.layout import Grid, Paragraph, Part, share
 from detscore.present.score_view import (
     headline,

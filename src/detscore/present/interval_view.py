@@ -3,8 +3,8 @@
 from math import isnan
 from typing import Any
 
-from detscore.analysis.intervals import Intervals
-from detscore.analysis.uncertainty import Interval
+from detscore.analysis.statistics.intervals import Intervals
+from detscore.analysis.statistics.uncertainty import Interval
 from detscore.present.json_output import strict
 from detscore.present.layout import Grid, Paragraph, Part, share
 from detscore.present.score_view import TASK_NAMES, headline_names

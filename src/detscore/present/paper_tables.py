@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from math import isnan
 from typing import Literal, TypeAlias
 
-from detscore.formats.spreadsheet import inert
+from detscore.formats.disk.spreadsheet import inert
 from detscore.present.layout import share
 from detscore.present.score_view import headline_names
 from detscore.present.terminal import printable

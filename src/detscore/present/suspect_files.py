@@ -6,9 +6,9 @@ import json
 from math import isnan
 from typing import Any
 
-from detscore.analysis.label_audit import Audit, Suspect
-from detscore.formats.keys import whole_ids
-from detscore.formats.spreadsheet import inert
+from detscore.analysis.diagnosis.label_audit import Audit, Suspect
+from detscore.formats.disk.spreadsheet import inert
+from detscore.formats.joining.keys import whole_ids
 
 BOX_COLUMNS = ("x", "y", "width", "height")
 

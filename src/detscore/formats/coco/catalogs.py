@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from detscore.formats.coco.records import Records
-from detscore.formats.labels import Labels, as_key
-from detscore.formats.naming import distinct_names
+from detscore.formats.joining.labels import Labels, as_key
+from detscore.formats.joining.naming import distinct_names
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
 from detscore.tables.errors import InputError, quoted

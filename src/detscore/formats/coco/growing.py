@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from detscore.formats.coco.extras import JsonExtras, JsonValues, decode_json
 from detscore.formats.coco.records import Records, fixed_boxes
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
-from detscore.formats.labels import Labels
+from detscore.formats.joining.labels import Labels
 from detscore.kernels.rows import Vocabulary
 from detscore.tables.arrays import Bytes, Ints
 from detscore.tables.masks import Masks

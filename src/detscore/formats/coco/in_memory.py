@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from detscore.formats.arrays import as_array
 from detscore.formats.coco.extras import ColumnExtras, DictExtras, Extras
 from detscore.formats.coco.json_documents import no_annotations
 from detscore.formats.coco.records import Document, Records, fixed_boxes, wrong_value
 from detscore.formats.coco.schema import IMAGES, RECORD_KEYS, Kind, Schema
-from detscore.formats.labels import Labels
+from detscore.formats.joining.labels import Labels
+from detscore.formats.memory.arrays import as_array
 from detscore.kernels.python_values import flatten_numbers, read_dicts
 from detscore.tables.arrays import Floats, Ints
 from detscore.tables.errors import InputError, quoted
@@ -152,7 +152,7 @@ def _labels(column: Any) -> Labels:
 
 
 def _masks(column: Any) -> Any:
-    from detscore.formats.mask_values import masks_from_values
+    from detscore.formats.memory.mask_values import masks_from_values
 
     return masks_from_values(column)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from detscore.formats.coco.extras import JsonExtras, JsonValues
 from detscore.formats.coco.records import Document, Records
-from detscore.formats.labels import Labels
-from detscore.formats.shards import ShardSource
+from detscore.formats.disk.shards import ShardSource
+from detscore.formats.joining.labels import Labels
 from detscore.tables.errors import InputError
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged

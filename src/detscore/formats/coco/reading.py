@@ -9,7 +9,7 @@ from detscore.formats.coco.json_documents import DocumentReader
 from detscore.formats.coco.records import Document
 from detscore.formats.coco.schema import Schema, annotation_schema, result_schema
 from detscore.formats.coco.tables import ground_truth_of, predictions_of
-from detscore.formats.files import opened
+from detscore.formats.disk.files import opened
 from detscore.formats.outlines import quadrilaterals
 from detscore.tables.detections import AnyTable, GroundTruth, Predictions
 from detscore.workers import Workers

@@ -6,7 +6,7 @@ import numpy as np
 
 from detscore.formats.coco.extras import Extras
 from detscore.formats.coco.schema import Schema
-from detscore.formats.labels import Labels
+from detscore.formats.joining.labels import Labels
 from detscore.tables.arrays import Bools, Floats, Ints
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.ragged import Ragged

@@ -9,8 +9,8 @@ import numpy as np
 from detscore.formats.coco.catalogs import read_classes, read_images
 from detscore.formats.coco.extras import JsonValues
 from detscore.formats.coco.records import Document, Records
-from detscore.formats.keys import find_keys
-from detscore.formats.labels import Labels
+from detscore.formats.joining.keys import find_keys
+from detscore.formats.joining.labels import Labels
 from detscore.formats.outlines import oriented_columns, rotated_corners
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Attributes, Classes, Images, Key, in_key_order

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from detscore.formats.files import FilePath, read_text
+from detscore.formats.disk.files import FilePath, read_text
 from detscore.formats.logs.detectron2 import read_detectron2
 from detscore.formats.logs.openmmlab import read_openmmlab
 from detscore.formats.logs.own import MARK, is_own, read_own

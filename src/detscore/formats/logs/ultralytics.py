@@ -6,8 +6,8 @@ from functools import cache, partial
 from math import isfinite
 from pathlib import Path
 
-from detscore.formats.csv_files import csv_rows
-from detscore.formats.files import read_lines
+from detscore.formats.disk.csv_files import csv_rows
+from detscore.formats.disk.files import read_lines
 from detscore.formats.logs.rows import Meaning, Row, unfinished_notes
 from detscore.tables.errors import InputError
 from detscore.tables.training_log import Entry, TrainingLog

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from detscore.formats.csv_files import MOST_TITLE_ROWS, csv_rows, separator_of
-from detscore.formats.files import read_bytes, read_head
-from detscore.formats.spreadsheet import INERT_PREFIX
+from detscore.formats.disk.csv_files import MOST_TITLE_ROWS, csv_rows, separator_of
+from detscore.formats.disk.files import read_bytes, read_head
+from detscore.formats.disk.spreadsheet import INERT_PREFIX
 from detscore.formats.tabular.roles import BOX_ROLES, VERTICES, find_roles, lacking
 from detscore.tables.errors import InputError
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from detscore.formats.files import read_bytes, read_head, read_json
+from detscore.formats.disk.files import read_bytes, read_head, read_json
+from detscore.formats.disk.shards import ShardSource, kind_of
 from detscore.formats.options import ReadOptions
-from detscore.formats.shards import ShardSource, kind_of
 from detscore.formats.tabular.roles import column_pairs, find_roles
 from detscore.formats.tabular.row_sources import NumberedLines, Ready, RowSource
 from detscore.tables.errors import InputError
@@ -122,7 +122,7 @@ def _as_text(value: Any) -> str:
         if isinstance(part, bytes):
             return part.decode("latin-1")
         if part is value and getattr(part, "ndim", 0) == 2 and part.shape[1] > 4:
-            from detscore.formats.mask_values import encode_bitmap
+            from detscore.formats.memory.mask_values import encode_bitmap
 
             return encode_bitmap(part)
         return part.tolist() if hasattr(part, "tolist") else str(part)

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import FileMetaData, ParquetFile
 
-from detscore.formats.compressed import check_expansion
-from detscore.formats.files import opened
-from detscore.formats.keys import as_number
+from detscore.formats.disk.compressed import check_expansion
+from detscore.formats.disk.files import opened
+from detscore.formats.joining.keys import as_number
 from detscore.formats.tabular.buffers import floats_in, is_number
 from detscore.formats.tabular.roles import box_layout, find_roles
 from detscore.formats.tabular.row_sources import Ready

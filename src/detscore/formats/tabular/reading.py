@@ -21,7 +21,7 @@ def read_table(
     require_libraries(f"Reading {given if paths else 'a data frame'}", "pyarrow")
     import pyarrow as pa
 
-    from detscore.formats.frames import predictions_from_arrow, truth_from_arrow
+    from detscore.formats.tabular.frames import predictions_from_arrow, truth_from_arrow
     from detscore.formats.tabular.loading import load_files, load_frame
 
     if paths:

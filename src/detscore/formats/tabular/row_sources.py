@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from detscore.formats.keys import as_number
+from detscore.formats.joining.keys import as_number
 from detscore.tables.arrays import Floats, Longs
 from detscore.tables.catalogs import Attributes, Key
 from detscore.tables.sources import Source

@@ -9,10 +9,10 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detscore.formats.spreadsheet import FORMULA, inert
+from detscore.formats.disk.spreadsheet import FORMULA, inert
+from detscore.formats.disk.writing import maybe_compressed
 from detscore.formats.tabular.buffers import is_text
 from detscore.formats.tabular.stored import FORMAT_VERSION, METADATA_KEY
-from detscore.formats.writing import maybe_compressed
 
 ROWS_PER_GROUP = 1 << 18
 """Readers take a group at a time, on as many threads or machines as they have."""

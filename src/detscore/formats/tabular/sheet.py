@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from detscore.formats.csv_files import csv_numbers
-from detscore.formats.labels import Labels, as_key
+from detscore.formats.disk.csv_files import csv_numbers
+from detscore.formats.joining.labels import Labels, as_key
 from detscore.formats.tabular.buffers import (
     filled_in,
     floats_in,

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from detscore.formats.building import Draft
-from detscore.formats.labels import Labels
+from detscore.formats.joining.labels import Labels
+from detscore.formats.joining.units import LARGEST_SHARE
 from detscore.formats.outlines import oriented_columns
 from detscore.formats.text.per_image import ImageFiles
 from detscore.formats.text.rows import TextRows
-from detscore.formats.units import LARGEST_SHARE
 from detscore.tables.arrays import Bools
 
 HEADER = re.compile(r"(imagesource|gsd|acquisition[ _]dates?) ?:", re.IGNORECASE)

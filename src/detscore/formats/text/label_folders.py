@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from detscore.formats.building import Draft
-from detscore.formats.file_names import find_names, is_picture, without_extension
-from detscore.formats.files import read_head
-from detscore.formats.folders import entries, files_under, named, paths_in, with_extension
-from detscore.formats.keys import UNKNOWN
-from detscore.formats.naming import class_names
+from detscore.formats.disk.files import read_head
+from detscore.formats.disk.folders import entries, files_under, named, paths_in, with_extension
+from detscore.formats.disk.pictures import folders_beside, given_folder, swapped
+from detscore.formats.joining.file_names import find_names, is_picture, without_extension
+from detscore.formats.joining.keys import UNKNOWN
+from detscore.formats.joining.naming import class_names
 from detscore.formats.options import ReadOptions
-from detscore.formats.pictures import folders_beside, given_folder, swapped
 from detscore.formats.text.dota import is_dota, read_dota
 from detscore.formats.text.per_image import ImageFiles, read_labels
 from detscore.formats.text.rows import read_rows
-from detscore.formats.yolo_config import YoloConfig, config_in
+from detscore.formats.text.yolo_config import YoloConfig, config_in
 from detscore.tables.errors import InputError
 from detscore.workers import Workers
 
@@ -102,7 +102,7 @@ def with_backgrounds(stems: list[str], pictures: list[str], options: ReadOptions
     images = [by_stem.pop(stem, stem) for stem in stems] + list(by_stem.values())
     if (sizes := options.get("image_sizes")) is None:
         return images
-    from detscore.formats.picture_sizes import listed_sizes
+    from detscore.formats.disk.picture_sizes import listed_sizes
 
     names = listed_sizes(sizes)[0]
     return images + [names[at] for at in np.flatnonzero(find_names(names, images) == UNKNOWN)]

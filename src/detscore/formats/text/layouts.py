@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detscore.formats.boxes import as_xywh
-from detscore.formats.evidence import Reading, clear_winner, votes_for
-from detscore.formats.units import are_normalised
+from detscore.formats.joining.evidence import Reading, clear_winner, votes_for
+from detscore.formats.joining.units import are_normalised
+from detscore.formats.memory.boxes import as_xywh
 from detscore.tables.arrays import Floats, Ints, Longs
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError, quoted

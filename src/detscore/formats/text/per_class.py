@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft, without_scores
-from detscore.formats.labels import Labels
-from detscore.formats.naming import plain_name
+from detscore.formats.joining.labels import Labels
+from detscore.formats.joining.naming import plain_name
+from detscore.formats.joining.units import are_normalised
+from detscore.formats.memory.boxes import as_xywh
 from detscore.formats.outlines import oriented_columns
 from detscore.formats.text.rows import read_rows
-from detscore.formats.units import are_normalised
 from detscore.formats.writers.safe_names import safe_names
 from detscore.tables.errors import InputError, quoted
 from detscore.workers import Workers

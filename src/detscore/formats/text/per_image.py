@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from detscore.formats.building import Draft, without_scores
-from detscore.formats.evidence import MOST_VOTERS
-from detscore.formats.joining import find_images
-from detscore.formats.keys import as_number
-from detscore.formats.labels import Labels
+from detscore.formats.joining.evidence import MOST_VOTERS
+from detscore.formats.joining.keys import as_number
+from detscore.formats.joining.labels import Labels
+from detscore.formats.joining.sides import find_images
+from detscore.formats.joining.units import LARGEST_SHARE, are_normalised, with_picture_sizes
 from detscore.formats.options import ReadOptions
 from detscore.formats.text.layouts import (
     BOX_COLUMNS,
@@ -23,7 +24,6 @@ from detscore.formats.text.layouts import (
 )
 from detscore.formats.text.rows import TextRows
 from detscore.formats.text.yolo_rows import YoloShapes, labelled_shapes, predicted_shapes
-from detscore.formats.units import LARGEST_SHARE, are_normalised, with_picture_sizes
 from detscore.tables.arrays import Bools, Floats, Ints
 from detscore.tables.catalogs import Images
 from detscore.tables.detections import GroundTruth

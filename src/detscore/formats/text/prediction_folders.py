@@ -4,8 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from detscore.formats.building import Draft
-from detscore.formats.file_names import find_files
-from detscore.formats.folders import paths_in
+from detscore.formats.disk.folders import paths_in
+from detscore.formats.joining.file_names import find_files
 from detscore.formats.options import ReadOptions
 from detscore.formats.text.label_folders import class_list_in, row_files, take_names
 from detscore.formats.text.per_class import RESULT_FILE, read_class_files

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from detscore.formats.files import decoded, read_each
-from detscore.formats.labels import Labels
+from detscore.formats.disk.files import decoded, read_each
+from detscore.formats.joining.labels import Labels
 from detscore.kernels.json_values import PADDING
 from detscore.kernels.rows import Vocabulary
 from detscore.kernels.text_rows import field_spans, split_rows

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from detscore.formats.building import Draft
-from detscore.formats.file_names import is_picture, without_extension
-from detscore.formats.files import read_lines
-from detscore.formats.folders import chosen_split, files_under, given_split, split_of
-from detscore.formats.naming import class_names
+from detscore.formats.disk.files import read_lines
+from detscore.formats.disk.folders import chosen_split, files_under, given_split, split_of
+from detscore.formats.disk.picture_sizes import listed_sizes
+from detscore.formats.disk.pictures import given_folder, swapped
+from detscore.formats.joining.file_names import is_picture, without_extension
+from detscore.formats.joining.naming import class_names
+from detscore.formats.joining.units import sizes_by_name
 from detscore.formats.options import ReadOptions
-from detscore.formats.picture_sizes import listed_sizes
-from detscore.formats.pictures import given_folder, swapped
 from detscore.formats.text.label_folders import given_pictures, row_files, with_backgrounds
 from detscore.formats.text.per_image import ImageFiles, read_labels
 from detscore.formats.text.rows import read_rows
-from detscore.formats.units import sizes_by_name
-from detscore.formats.yolo_config import YoloConfig
+from detscore.formats.text.yolo_config import YoloConfig
 from detscore.tables.catalogs import Images
 from detscore.tables.errors import InputError, counted, quoted
 from detscore.workers import Workers

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from detscore.formats.boxes import as_xywh
 from detscore.formats.building import without_scores
+from detscore.formats.memory.boxes import as_xywh
 from detscore.formats.outlines import oriented_columns, polygon_hulls, polygon_masks
 from detscore.formats.text.rows import TextRows
 from detscore.tables.arrays import Floats

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from detscore.formats.disk.xml_files import Element, read_xml
 from detscore.formats.tools.drawing import MOST_PIXELS, Drawing
-from detscore.formats.xml_files import Element, read_xml
 from detscore.tables.errors import InputError
 
 WITHOUT_AREA = ("polyline", "points", "skeleton", "tag")

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from detscore.formats.boxes import as_xywh
 from detscore.formats.building import Draft
-from detscore.formats.labels import Labels
-from detscore.formats.mask_values import encode_bitmap, masks_from_values
+from detscore.formats.joining.labels import Labels
+from detscore.formats.memory.boxes import as_xywh
+from detscore.formats.memory.mask_values import encode_bitmap, masks_from_values
 from detscore.formats.outlines import quadrilaterals
 from detscore.tables.errors import InputError, counted
 from detscore.tables.sources import LineSource

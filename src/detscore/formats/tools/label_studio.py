@@ -4,8 +4,8 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from detscore.formats.file_names import base_name, is_picture
-from detscore.formats.files import read_json
+from detscore.formats.disk.files import read_json
+from detscore.formats.joining.file_names import base_name, is_picture
 from detscore.formats.tools.drawing import Drawing, turned
 from detscore.tables.errors import counted
 

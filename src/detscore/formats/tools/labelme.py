@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from detscore.formats.file_names import base_name, is_picture, without_extension
-from detscore.formats.files import read_json
-from detscore.formats.folders import entries
+from detscore.formats.disk.files import read_json
+from detscore.formats.disk.folders import entries
+from detscore.formats.joining.file_names import base_name, is_picture, without_extension
 from detscore.formats.tools.drawing import Drawing
 from detscore.tables.errors import counted, listed
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from detscore.formats.file_names import without_extension
-from detscore.formats.units import has_sizes
+from detscore.formats.joining.file_names import without_extension
+from detscore.formats.joining.units import has_sizes
 from detscore.protocols.skeletons import SIGMA_FIELDS
 from detscore.tables.arrays import Ints, Longs
 from detscore.tables.catalogs import Attributes, Key

@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from detscore.formats.coco.table_records import coco_records
-from detscore.formats.keys import whole_ids
+from detscore.formats.disk.writing import maybe_compressed
+from detscore.formats.joining.keys import whole_ids
 from detscore.formats.outlines import polygon_masks
 from detscore.formats.writers.cargo import Cargo
-from detscore.formats.writing import maybe_compressed
 from detscore.protocols.skeletons import BODY_SHARE
 from detscore.tables.arrays import Floats
 from detscore.tables.catalogs import Attributes

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from detscore.formats.file_names import is_picture
+from detscore.formats.joining.file_names import is_picture
 from detscore.formats.writers.cargo import Cargo
 
 

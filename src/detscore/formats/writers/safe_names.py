@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from detscore.formats.file_names import base_name, without_extension
-from detscore.formats.folders import SYSTEM_FILES
+from detscore.formats.disk.folders import SYSTEM_FILES
+from detscore.formats.joining.file_names import base_name, without_extension
 from detscore.tables.errors import counted, quoted
 
 LONGEST_BYTES = 200

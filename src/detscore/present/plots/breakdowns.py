@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.bootstrap import Resampling
-from detscore.analysis.intervals import Intervals, find_intervals
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.statistics.bootstrap import Resampling
+from detscore.analysis.statistics.intervals import Intervals, find_intervals
 from detscore.present.layout import share
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, INK, MUTED, ORANGE, SKY, VERMILION, short

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from detscore.analysis.answers import Answers
+from detscore.analysis.diagnosis.answers import Answers
 from detscore.present.layout import share
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, COLOURS, FAINT, GREEN, INK, MUTED, VERMILION, short

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.confusion import Cell, Confusion
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.confusion import Cell, Confusion
 from detscore.present.diagnosis_view import ERROR_NAMES
 from detscore.present.layout import share
 from detscore.present.plots import canvas

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from detscore.analysis.comparison import Difference, PairedScores
+from detscore.analysis.statistics.comparison import Difference, PairedScores
 from detscore.present.layout import share
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import COLOURS, INK, MUTED, short

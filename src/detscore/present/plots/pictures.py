@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from detscore.analysis.answers import Answers
-from detscore.formats.files import FilePath
-from detscore.formats.pictures import picture_paths
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.formats.disk.files import FilePath
+from detscore.formats.disk.pictures import picture_paths
 from detscore.present.outlines import Mark, Outcome, image_marks
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import INK, SKY, YELLOW, short

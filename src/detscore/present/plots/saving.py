@@ -7,12 +7,12 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.comparison import PairedScores
-from detscore.analysis.intervals import Intervals
-from detscore.formats.files import FilePath
-from detscore.formats.pictures import picture_paths
-from detscore.formats.writing import written_whole
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.statistics.comparison import PairedScores
+from detscore.analysis.statistics.intervals import Intervals
+from detscore.formats.disk.files import FilePath
+from detscore.formats.disk.pictures import picture_paths
+from detscore.formats.disk.writing import written_whole
 from detscore.present.plots import breakdowns, curves, mistakes, models, pictures, training
 from detscore.present.plots.canvas import new_axes
 from detscore.present.plots.fonts import family_with

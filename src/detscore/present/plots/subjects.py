@@ -1,7 +1,7 @@
 """A plot takes a result or its diagnosis, which saves computing a part twice."""
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.deployment import Goals
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.deployment import Goals
 from detscore.present.score_view import TASK_NAMES, overlap_name
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError

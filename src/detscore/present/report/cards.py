@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.error_types import CODE_NAMES
-from detscore.analysis.label_audit import Suspect
-from detscore.analysis.score_steps import ScoreSteps
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.error_types import CODE_NAMES
+from detscore.analysis.diagnosis.label_audit import Suspect
+from detscore.analysis.diagnosis.score_steps import ScoreSteps
 from detscore.present.diagnosis_view import ERROR_NAMES
 from detscore.present.outlines import Mark, image_marks
 from detscore.present.plots.pictures import framed

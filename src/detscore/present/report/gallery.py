@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.examples import (
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.examples import (
     Cases,
     cases_by_cell,
     cases_by_kind,
     images_to_show,
 )
-from detscore.analysis.label_audit import KINDS
-from detscore.analysis.score_steps import ScoreSteps
+from detscore.analysis.diagnosis.label_audit import KINDS
+from detscore.analysis.diagnosis.score_steps import ScoreSteps
 from detscore.present.report.cards import Card, make_card
 from detscore.tables.arrays import Longs
 

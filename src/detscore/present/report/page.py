@@ -11,13 +11,13 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.comparison import PairedScores
-from detscore.analysis.findings import Finding
-from detscore.analysis.intervals import Intervals
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.findings import Finding
+from detscore.analysis.diagnosis.score_steps import ScoreSteps
 from detscore.analysis.requirements import Verdict
 from detscore.analysis.runs import Runs
-from detscore.analysis.score_steps import ScoreSteps
+from detscore.analysis.statistics.comparison import PairedScores
+from detscore.analysis.statistics.intervals import Intervals
 from detscore.present import comparison_view, diagnosis_view, score_view
 from detscore.present.history_view import history_view
 from detscore.present.layout import Grid, Part, share

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from detscore.analysis.answers import Answers
-from detscore.analysis.intervals import Intervals
-from detscore.analysis.score_steps import ScoreSteps
+from detscore.analysis.diagnosis.answers import Answers
+from detscore.analysis.diagnosis.score_steps import ScoreSteps
+from detscore.analysis.statistics.intervals import Intervals
 from detscore.present.plots.mistakes import pooled_matrix
 from detscore.present.report.cards import SUSPECT_NAMES, image_name
 from detscore.present.report.gallery import Gallery

@@ -1,0 +1,1 @@
+"""Where the lost points went."""

@@ -1,0 +1,1 @@
+"""Intervals, and whether a gap between models is more than noise."""

@@ -1,0 +1,1 @@
+"""Files and folders: listing, decoding and writing them, whatever they hold."""

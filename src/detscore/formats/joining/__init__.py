@@ -1,0 +1,1 @@
+"""Brings two sides to the same images, classes and units."""

@@ -1,0 +1,1 @@
+"""Arrays, tensors and per-image dicts, as callers hand them over."""
