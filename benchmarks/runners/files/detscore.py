@@ -4,6 +4,14 @@ from benchmarks.job import Figures, Job
 from detscore import evaluate
 
 
+def load(job: Job) -> tuple[()]:
+    """As for every tool, importing libraries is not timed."""
+    if job.predictions.endswith(".parquet"):
+        import pyarrow.compute
+        import pyarrow.parquet  # noqa: F401
+    return ()
+
+
 def run(job: Job) -> Figures:
     result = evaluate(
         job.truth,
