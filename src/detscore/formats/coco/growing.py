@@ -1,5 +1,6 @@
 """Collects the columns of successive scans without ever holding two copies."""
 
+from mmap import ACCESS_COPY, mmap
 from typing import Any
 
 import numpy as np
@@ -25,19 +26,25 @@ class Buffer:
 
     def write(self, values: NDArray[Any], start: int, share_read: float) -> None:
         stop = start + values.nbytes
-        if not len(self.bytes):
-            # Room for the whole file at this rate. Pages that are never written cost nothing.
-            self.bytes = np.empty(int(1.05 * stop / share_read), np.uint8)
+        if stop and not len(self.bytes) and share_read < 1:
+            # Room for the whole file at this rate: pages that are never written cost nothing.
+            # Not from NumPy, whose huge pages a virtual machine can be very slow to supply.
+            room = mmap(-1, int(1.05 * stop / share_read), access=ACCESS_COPY)
+            self.bytes = np.frombuffer(room, np.uint8)
         if stop > len(self.bytes):
-            self.bytes.resize(stop + stop // 8, refcheck=False)
-        self.bytes[self.size : start] = 0
+            self._resize(stop + stop // 8)
         self.bytes[start:stop] = values.reshape(-1).view(np.uint8)
         self.size = stop
 
     def finish(self, size: int) -> Bytes:
+        if size > len(self.bytes) or self.bytes.flags.owndata:
+            self._resize(size)
+        return self.bytes[:size]
+
+    def _resize(self, size: int) -> None:
+        """In place, after the first time. New bytes are zeros."""
+        self.bytes = np.require(self.bytes, requirements="O")
         self.bytes.resize(size, refcheck=False)
-        self.bytes[self.size :] = 0
-        return self.bytes
 
 
 class GrowingColumns:
