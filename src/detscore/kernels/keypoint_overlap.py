@@ -130,6 +130,9 @@ class KeypointOverlap(Overlap):
             if not flagged:
                 x = max(around[0] - x, 0) + max(x - around[2], 0)
                 y = max(around[1] - y, 0) + max(y - around[3], 0)
+                if x + y == 0:
+                    total += 1
+                    continue
             elif true[3 * point + 2] > 0:
                 x -= true[3 * point]
                 y -= true[3 * point + 1]

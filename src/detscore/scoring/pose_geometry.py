@@ -7,7 +7,7 @@ from detscore.kernels.pairing import Overlap
 from detscore.protocols.protocol import Protocol
 from detscore.protocols.skeletons import BODY_SHARE, class_sigmas
 from detscore.scoring.geometry import Geometry, box_areas, stated_or
-from detscore.tables.arrays import Bools, Floats, Longs
+from detscore.tables.arrays import Bools, Floats, Ints, Longs
 from detscore.tables.detections import GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.measuring import pose_extents
@@ -35,7 +35,7 @@ class PoseGeometry(Geometry):
         stated = truth.area if protocol.pose_area == "stated" else None
         self.object_areas = stated_or(stated, box_areas(truth) * BODY_SHARE)
         self.prediction_areas = stated_or(predictions.area, box_areas(predictions))
-        self.blank_objects = blank_poses(truth) & (protocol.blank_poses != "miss")
+        self.blank_objects = blank_poses(truth, self.flagged) & (protocol.blank_poses != "miss")
         if protocol.blank_poses == "miss":
             self.true = self.true.only(self.flagged > 0)
         self.blank_predictions = found_flags == 0
@@ -79,11 +79,14 @@ class PoseGeometry(Geometry):
         return np.hstack([corners[:, :2] - reach, corners[:, 2:] - corners[:, :2] + 2 * reach])
 
 
-def blank_poses(truth: GroundTruth) -> Bools:
+def blank_poses(truth: GroundTruth, flagged: Ints | None = None) -> Bools:
     """The objects with no keypoints, by their `num_keypoints` or else by their flags."""
     assert truth.keypoints is not None
-    flagged = pose_extents(truth, Workers(1), flagged_only=True)[1].astype(np.float64)
-    blank: Bools = (stated_or(truth.keypoint_count, flagged) == 0) | (truth.keypoints.lengths == 0)
+    if flagged is None:
+        _, flagged = pose_extents(truth, Workers(1), flagged_only=True)
+    blank: Bools = (stated_or(truth.keypoint_count, flagged.astype(np.float64)) == 0) | (
+        truth.keypoints.lengths == 0
+    )
     return blank
 
 

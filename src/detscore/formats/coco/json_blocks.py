@@ -45,6 +45,9 @@ class JsonBlocks:
     def __init__(
         self, stream: BufferedIOBase, name: str, size: int | None, block_bytes: int
     ) -> None:
+        # Freeing this tells glibc to keep so much for reuse. Otherwise it gives each block's pages
+        # back, and faults them in again for the next.
+        np.empty(5 * block_bytes // 2, np.uint8)
         self.name = name
         self.size = size
         self.unread: deque[Block] = deque()
