@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from detscore.kernels import rows as kernel
-from detscore.tables.arrays import Ints, Longs, Rows, Words
+from detscore.tables.arrays import Bytes, Ints, Longs, Rows, Words
 
 
 class Ragged:
@@ -59,9 +59,12 @@ class Ragged:
     def packed(self) -> NDArray[Any]:
         """A copy of the rows' values, one row after another."""
         packed = np.empty(self.lengths.sum(), self.values.dtype)
-        source = self.values.view(np.uint8)
-        kernel.pack(source, self.starts, self.stops, self.values.itemsize, packed.view(np.uint8))
+        self.pack_into(packed.view(np.uint8))
         return packed
+
+    def pack_into(self, room: Bytes) -> None:
+        source = self.values.view(np.uint8)
+        kernel.pack(source, self.starts, self.stops, self.values.itemsize, room)
 
     def compact(self) -> "Ragged":
         """A copy whose values are just its rows, in order."""

@@ -1,5 +1,6 @@
 """Collects the columns of successive scans without ever holding two copies."""
 
+from collections import defaultdict
 from mmap import ACCESS_COPY, mmap
 from typing import Any
 
@@ -24,8 +25,9 @@ class Buffer:
         self.bytes = np.empty(0, np.uint8)
         self.size = 0
 
-    def write(self, values: NDArray[Any], start: int, share_read: float) -> None:
-        stop = start + values.nbytes
+    def claim(self, start: int, size: int, share_read: float) -> Bytes:
+        """The next bytes to fill."""
+        stop = start + size
         if stop and not len(self.bytes) and share_read < 1:
             # Room for the whole file at this rate: pages that are never written cost nothing.
             # Not from NumPy, whose huge pages a virtual machine can be very slow to supply.
@@ -33,8 +35,8 @@ class Buffer:
             self.bytes = np.frombuffer(room, np.uint8)
         if stop > len(self.bytes):
             self._resize(stop + stop // 8)
-        self.bytes[start:stop] = values.reshape(-1).view(np.uint8)
         self.size = stop
+        return self.bytes[start:stop]
 
     def finish(self, size: int) -> Bytes:
         if size > len(self.bytes) or self.bytes.flags.owndata:
@@ -52,7 +54,7 @@ class GrowingColumns:
         self.source = source
         self.schema = schema
         self.count = 0
-        self.buffers: dict[tuple[str, str], Buffer] = {}
+        self.buffers: dict[tuple[str, str], Buffer] = defaultdict(Buffer)
         self.share_read = 1.0
         self.vocabularies: dict[str, Vocabulary] = {}
         self.occurring: set[str] = set()
@@ -112,17 +114,17 @@ class GrowingColumns:
             self._ragged(name, np.float64),
         )
 
-    def _add(self, key: tuple[str, str], values: NDArray[Any], start: int | None = None) -> None:
-        buffer = self.buffers.setdefault(key, Buffer())
-        buffer.write(values, buffer.size if start is None else start, self.share_read)
-
     def _add_rows(self, key: tuple[str, str], rows: NDArray[Any]) -> None:
         if len(rows):
-            self._add(key, rows, self.count * (rows.nbytes // len(rows)))
+            start = self.count * (rows.nbytes // len(rows))
+            room = self.buffers[key].claim(start, rows.nbytes, self.share_read)
+            room[:] = rows.reshape(-1).view(np.uint8)
 
-    def _add_ragged(self, name: str, compact: Ragged) -> None:
-        self._add_rows((name, "lengths"), compact.lengths.astype(np.int32))
-        self._add((name, "values"), compact.values)
+    def _add_ragged(self, name: str, column: Ragged) -> None:
+        lengths, buffer = column.lengths, self.buffers[name, "values"]
+        self._add_rows((name, "lengths"), lengths.astype(np.int32))
+        size = int(lengths.sum()) * column.values.itemsize
+        column.pack_into(buffer.claim(buffer.size, size, self.share_read))
 
     def _rows(self, key: tuple[str, str], dtype: DTypeLike, width: int = 1) -> NDArray[Any]:
         size = self.count * width * np.dtype(dtype).itemsize

@@ -4,7 +4,6 @@ Each block is scanned on the guess that it starts with a record. The guess holds
 before it ended with one; if not, the two are joined and scanned again.
 """
 
-import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +23,12 @@ from detscore.workers import Workers
 
 
 class Scan(NamedTuple):
-    """The whole records at the start of a block, and why the scan stopped."""
+    """The whole records at the start of a block, and why the scan stopped.
 
+    Its columns lie in the arrays of its `scanner`, which is idle again once they are kept.
+    """
+
+    scanner: Scanner
     block: Block
     present: Ints
     columns: dict[str, Any]
@@ -46,7 +49,7 @@ class ListReader:
         self.start = blocks.offset
         self.in_array = in_array
         self.columns = GrowingColumns(source, schema)
-        self.per_thread = threading.local()
+        self.idle: list[Scanner] = []
         self.unfinished: list[Block] = []
         self.last: Scan | None = None
 
@@ -73,6 +76,7 @@ class ListReader:
 
     def _take(self, scan: Scan) -> bool:
         if self.unfinished:
+            self.idle.append(scan.scanner)
             self.unfinished.append(scan.block)
             size = sum(block.size for block in self.unfinished)
             self.blocks.check_size(size, self.source.describe(self.columns.count))
@@ -91,6 +95,7 @@ class ListReader:
         self.columns.extend(scan.present, scan.columns, done / (done + left) if is_sample else 1)
         self.unfinished = [scan.block.after(scan.consumed)] if scan.fault >= 0 else []
         self.last = scan
+        self.idle.append(scan.scanner)
 
     def _error(self, scan: Scan) -> InputError:
         record = self.columns.count
@@ -109,19 +114,21 @@ class ListReader:
 
     def _scan(self, block: Block) -> Scan:
         schema = self.schema
-        if not hasattr(self.per_thread, "scanner"):
+        try:
+            scanner = self.idle.pop()
+        except IndexError:
             kinds = np.array([kind.scanned_as for kind in schema.kinds.values()], np.int32)
-            self.per_thread.scanner = Scanner(schema.names, kinds, schema.keep_others)
-        scanner = self.per_thread.scanner
+            scanner = Scanner(schema.names, kinds, schema.keep_others)
         wanted = schema.wanted
         while True:
             scanner.scan(block.padded, block.size, self.in_array, wanted)
             present = np.array(scanner.present[: scanner.rows])
-            columns = _copy_columns(scanner, block, schema, present, wanted)
+            columns = _found_columns(scanner, block, schema, present, wanted)
             if wanted == schema.everything or (present & schema.bits["bbox"]).all():
                 break
             wanted = schema.everything
         return Scan(
+            scanner,
             block,
             present,
             columns,
@@ -133,10 +140,10 @@ class ListReader:
         )
 
 
-def _copy_columns(
+def _found_columns(
     scanner: Scanner, block: Block, schema: Schema, present: Ints, wanted: int
 ) -> dict[str, Any]:
-    """Takes what the scanner found out of its arrays. An empty `bbox` becomes an absent one."""
+    """Views of what the scanner found. An empty `bbox` becomes an absent one."""
     rows = len(present)
     in_any, in_all = np.bitwise_or.reduce(present), np.bitwise_and.reduce(present)
     starts, stops = np.asarray(scanner.starts), np.asarray(scanner.stops)
@@ -146,7 +153,7 @@ def _copy_columns(
         if not bit & wanted & in_any:
             continue
         if kind is Kind.NUMBER:
-            columns[name] = np.asarray(scanner.scalars)[field, :rows].copy()
+            columns[name] = np.asarray(scanner.scalars)[field, :rows]
             continue
         values = block.padded if kind in (Kind.LABEL, Kind.TEXT) else np.asarray(scanner.numbers)
         slices = Ragged(values, starts[field, :rows], stops[field, :rows])
@@ -160,15 +167,15 @@ def _copy_columns(
             columns[name] = (
                 forms,
                 whole_sizes(np.asarray(scanner.mask_sizes)[:rows]),
-                characters.only(forms == RUN_STRING).compact(),
-                slices.only(forms != RUN_STRING).compact(),
+                characters.only(forms == RUN_STRING),
+                slices.only(forms != RUN_STRING),
             )
         else:
-            columns[name] = slices.compact()
+            columns[name] = slices.compact() if kind is Kind.BOX else slices
             if kind is Kind.BOX and not (lengths := slices.lengths).all():
                 present[lengths == 0] &= ~bit
     if schema.keep_others and rows:
         ends = np.asarray(scanner.others_stops)[:rows]
-        text = np.array(scanner.others[: ends[-1]])
+        text = np.asarray(scanner.others)
         columns[OTHERS] = Ragged(text, np.concatenate([[0], ends[:-1]]), ends)
     return columns
