@@ -8,6 +8,7 @@ import numpy as np
 
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Classes, Images
+from detscore.tables.columns import blank_like, whole_column
 from detscore.tables.detections import AnyTable, Predictions, Table
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
@@ -56,14 +57,8 @@ def concatenated(tables: Sequence[AnyTable]) -> AnyTable:
 def _column(tables: Sequence[Table], name: str) -> Any:
     given = [getattr(table, name) for table in tables]
     model = next(column for column in given if column is not None)
-
-    def empty(count: int) -> Any:
-        if isinstance(model, np.ndarray):
-            return np.full((count, *model.shape[1:]), np.nan)
-        return Masks.none(count) if isinstance(model, Masks) else Ragged.empty(count, np.float64)
-
     parts = [
-        empty(len(table)) if column is None else column
+        blank_like(model, len(table), np.nan) if column is None else column
         for table, column in zip(tables, given, strict=True)
     ]
-    return np.concatenate(parts) if isinstance(model, np.ndarray) else model.concatenate(parts)
+    return whole_column(parts)

@@ -9,8 +9,8 @@ from detscore.formats.coco.extras import JsonExtras, JsonValues
 from detscore.formats.coco.records import Document, Records
 from detscore.formats.disk.shards import ShardSource
 from detscore.formats.joining.labels import Labels
+from detscore.tables.columns import blank_like, whole_column
 from detscore.tables.errors import InputError
-from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
 
 
@@ -51,7 +51,7 @@ def _merged_column(parts: list[Any], name: str) -> Any:
         return Labels(np.concatenate(codes), [key for part in parts for key in part.values])
     if isinstance(model, JsonValues):
         return JsonValues(Ragged.concatenate([part.text for part in parts]), name)
-    return np.concatenate(parts) if isinstance(model, np.ndarray) else model.concatenate(parts)
+    return whole_column(parts)
 
 
 def _blank(model: Any, count: int) -> Any:
@@ -59,6 +59,4 @@ def _blank(model: Any, count: int) -> Any:
         return Labels(np.zeros(count, np.int32), [])
     if isinstance(model, JsonValues):
         return JsonValues(Ragged.empty(count, np.uint8), model.name)
-    if isinstance(model, np.ndarray):
-        return np.zeros((count, *model.shape[1:]))
-    return Masks.none(count) if isinstance(model, Masks) else Ragged.empty(count, np.float64)
+    return blank_like(model, count, 0)
