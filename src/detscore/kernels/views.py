@@ -4,7 +4,7 @@ Arrays are C-contiguous. Only those named `Out…` may be written to.
 """
 
 from collections.abc import Callable
-from math import ceil, exp, fabs, floor, isfinite, log, sqrt
+from math import exp, fabs, floor, isfinite, log, sqrt
 from math import inf as INFINITY
 from math import nan as NAN
 from typing import Any, TypeAlias
@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["INFINITY", "NAN", "ceil", "exp", "fabs", "floor", "isfinite", "log", "sqrt"]
+__all__ = ["INFINITY", "NAN", "exp", "fabs", "floor", "isfinite", "log", "sqrt"]
 
 Void: TypeAlias = None
 Size: TypeAlias = int
