@@ -3,13 +3,15 @@
 import argparse
 import os
 import sys
+from fnmatch import filter as matching
 from pathlib import Path
 
 from benchmarks.agreement import disagreements
-from benchmarks.measure import Samples, ToolError, measure
+from benchmarks.measure import ToolError, floor_seconds, measure
 from benchmarks.record import json_record
-from benchmarks.table import markdown_table
-from benchmarks.workloads import DEFAULT_WORKLOADS, EXTRA_WORKLOADS, WORKLOADS
+from benchmarks.table import Row, markdown_table
+from benchmarks.workload import Workload
+from benchmarks.workloads import DEFAULT_WORKLOADS, EXTRA_WORKLOADS, GROUPS, WORKLOADS
 
 
 def usable_cores() -> int:
@@ -32,12 +34,13 @@ def parse_options() -> argparse.Namespace:
         nargs="*",
         metavar="WORKLOAD",
         default=list(DEFAULT_WORKLOADS),
-        help=f"default: {', '.join(DEFAULT_WORKLOADS)}; also: {', '.join(EXTRA_WORKLOADS)}; or all",
+        help=f"default: {', '.join(DEFAULT_WORKLOADS)}; also: {', '.join(EXTRA_WORKLOADS)}; or a "
+        "pattern, such as 'drop-in*' or '*'",
     )
     parser.add_argument(
         "--threads", type=positive, default=usable_cores(), metavar="N", help="default: all cores"
     )
-    parser.add_argument("--rounds", type=positive, default=5, metavar="N", help="default: 5")
+    parser.add_argument("--rounds", type=positive, default=3, metavar="N", help="default: 3")
     parser.add_argument(
         "--only-tools",
         nargs="+",
@@ -48,45 +51,45 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every sample")
     options = parser.parse_args()
-    if unknown := set(options.workloads) - {*WORKLOADS, "all"}:
-        parser.error(f"no workload is named {min(unknown)}; choose from {', '.join(WORKLOADS)}")
-    if "all" in options.workloads:
-        options.workloads = list(WORKLOADS)
+    for pattern in options.workloads:
+        if not matching(WORKLOADS, pattern):
+            parser.error(f"no workload is named {pattern}; choose from {', '.join(WORKLOADS)}")
+    options.workloads = [name for each in options.workloads for name in matching(WORKLOADS, each)]
     return options
+
+
+def measured_row(workload: Workload, tools: list[str], threads: int, rounds: int) -> Row:
+    job = workload.job(threads)
+    floor = floor_seconds(job)  # First, so that no tool meets a cold page cache.
+    samples = measure(job, workload.interface, tools, rounds)
+    if faults := disagreements(samples, workload.compared_figures(job), workload.tolerance):
+        raise ToolError("\n".join(faults))
+    return Row(workload, samples, floor)
 
 
 def main() -> int:
     options = parse_options()
-    results: dict[str, Samples] = {}
-    failed = False
+    rows: dict[str, Row] = {}
+    failed = []
     for name in options.workloads:
         workload = WORKLOADS[name]
-        tools = [tool for tool in workload.tools if tool in options.only_tools]
-        print(f"{name}: {', '.join(tools) or 'no chosen tool does this job'}", file=sys.stderr)
-        if not tools:
+        if not (tools := [tool for tool in workload.tools if tool in options.only_tools]):
             continue
-        job = workload.job(options.threads)
-        names = workload.figures or job.figure_names()
-        compared = [figure for figure in names if figure not in workload.incomparable]
         try:
-            samples = measure(job, workload.interface, tools, options.rounds)
-            faults = disagreements(samples, compared, workload.tolerance)
+            rows[name] = measured_row(workload, tools, options.threads, options.rounds)
+            print(f"{name}: {rows[name].every_cost()}", file=sys.stderr)
         except ToolError as error:
-            faults = [str(error)]
-        for fault in faults:
-            print(f"FAILED {name}: {fault}", file=sys.stderr)
-            failed = True
-        if not faults:
-            results[name] = samples
+            print(f"FAILED {name}: {error}", file=sys.stderr)
+            failed.append(name)
 
-    if results:
-        print(markdown_table(results))
-        print(f"Medians. Rounds: {options.rounds}. Threads: {options.threads}.")
+    if rows:
+        print(markdown_table(GROUPS, rows))
+        print(f"Medians of up to {options.rounds} rounds, on {options.threads} threads.")
     if options.json:
-        options.json.write_text(json_record(results, options.threads))
+        options.json.write_text(json_record(rows, options.threads))
     if failed:
-        print("FAILED: the workloads marked above are left out of the results.", file=sys.stderr)
-    return int(failed)
+        print(f"FAILED, and left out of the table: {', '.join(failed)}", file=sys.stderr)
+    return int(bool(failed))
 
 
 if __name__ == "__main__":

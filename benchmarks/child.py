@@ -6,9 +6,10 @@ importing it. So it keeps to a little of the standard library.
 
 import importlib
 import json
+import resource
 import sys
 from pathlib import Path
-from time import perf_counter, sleep
+from time import perf_counter
 
 from benchmarks.job import Job
 
@@ -18,9 +19,11 @@ def peak_megabytes() -> float:
         # Not ru_maxrss: Linux carries that across fork and exec, so it can be the parent's peak.
         words = Path("/proc/self/status").read_text().split()
         return int(words[words.index("VmHWM:") + 1]) * 1024 / 1e6
-    import resource
+    return _megabytes(resource.RUSAGE_SELF)
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # macOS counts bytes.
+
+def _megabytes(who: int) -> float:
+    return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def main(runner_module: str, job_json: str, report_path: str) -> None:
@@ -31,8 +34,6 @@ def main(runner_module: str, job_json: str, report_path: str) -> None:
     import_seconds = perf_counter() - started
 
     inputs = runner.load(job) if hasattr(runner, "load") else ()
-    # NumPy's BLAS threads spin for a while after its import, which takes a core from any tool.
-    sleep(0.3)
 
     started = perf_counter()
     figures = runner.run(job, *inputs)
@@ -41,7 +42,9 @@ def main(runner_module: str, job_json: str, report_path: str) -> None:
     sample = {
         "seconds": seconds,
         "import_seconds": import_seconds,
-        "megabytes": peak_megabytes(),
+        # Some runners start a command.
+        "megabytes": max(peak_megabytes(), _megabytes(resource.RUSAGE_CHILDREN)),
+        "reads_files": not inputs,
         "figures": figures,
     }
     # A file of its own, since the peers print their summaries to stdout.

@@ -14,6 +14,7 @@ class Job(NamedTuple):
     protocol: str
     max_dets: int
     threads: int
+    variant: str
 
     def caps(self) -> list[int]:
         """The caps at which the summary gives recall: pycocotools' `maxDets`."""

@@ -8,15 +8,18 @@ from dataclasses import asdict
 from importlib import metadata
 from typing import Any
 
-from benchmarks.measure import Sample, Samples
+from benchmarks.measure import Sample
+from benchmarks.table import Row
 
 
-def json_record(results: Mapping[str, Samples], threads: int) -> str:
+def json_record(rows: Mapping[str, Row], threads: int) -> str:
+    results = {name: row.samples for name, row in rows.items()}
     record = {
         "platform": platform.platform(),
         "python": platform.python_version(),
         "threads": threads,
         "versions": {tool: _version(tool) for samples in results.values() for tool in samples},
+        "floor_seconds": {name: row.floor_seconds for name, row in rows.items()},
         "workloads": {
             name: {tool: list(map(_strict, rounds)) for tool, rounds in samples.items()}
             for name, samples in results.items()

@@ -1,50 +1,87 @@
-"""The measurements as a Markdown table."""
+"""The measurements as Markdown: a section for each group of workloads."""
 
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from benchmarks.measure import Samples, medians
+from benchmarks.workload import OURS, Workload
+from benchmarks.workloads import Group
 
-OURS = "detscore"
-ABSENT = "-"
-
-
-def markdown_table(results: Mapping[str, Samples]) -> str:
-    tools = list(dict.fromkeys(tool for samples in results.values() for tool in samples))
-    rows = [
-        ["Workload", *(f"{tool}, s / MB" for tool in tools), "Speed-up", "Memory"],
-        *(
-            [name, *(_cost(samples, tool) for tool in tools), *_ratios(samples)]
-            for name, samples in results.items()
-        ),
-        ["import, not counted", *(_import_cost(results, tool) for tool in tools), "", ""],
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
-    legend = "Speed-up: the fastest peer's time / ours. Memory: our peak / the leanest peer's."
-    return "\n".join([*lines, "", legend])
+COSTS = ("detscore, s / MB", "Fastest peer, s", "Speed-up", "Memory")
+HEADER = ("Workload", "What", *COSTS, "Target", "Met", "Floor, s")
+LEGEND = """\
+Speed-up: the fastest peer's time / ours. Memory: our peak / the leanest peer's.
+Floor: the time to read the input's bytes once, on one thread."""
 
 
-def _cost(samples: Samples, tool: str) -> str:
-    if tool not in samples:
-        return ABSENT
-    return f"{medians(samples, 'seconds')[tool]:.3f} / {medians(samples, 'megabytes')[tool]:.0f}"
+@dataclass(frozen=True)
+class Row:
+    workload: Workload
+    samples: Samples
+    floor_seconds: float
+
+    def every_cost(self) -> str:
+        return ", ".join(f"{tool} {self._cost(tool)}" for tool in self.samples)
+
+    def cells(self) -> list[str]:
+        ours = self._cost(OURS) if OURS in self.samples else ""
+        reads_files = all(rounds[0].reads_files for rounds in self.samples.values())
+        floor = f"{self.floor_seconds:.4f}" if reads_files else ""
+        return [self.workload.about, ours, *self._against_peers(), floor]
+
+    def _cost(self, tool: str) -> str:
+        seconds, megabytes = medians(self.samples, "seconds"), medians(self.samples, "megabytes")
+        return f"{seconds[tool]:.3f} / {megabytes[tool]:.0f}"
+
+    def _against_peers(self) -> list[str]:
+        if OURS not in self.samples or len(self.samples) == 1:
+            return [""] * 5
+        seconds, megabytes = medians(self.samples, "seconds"), medians(self.samples, "megabytes")
+        our_seconds, our_megabytes = seconds.pop(OURS), megabytes.pop(OURS)
+        peer = min(seconds, key=seconds.get)
+        speed_up, memory = seconds[peer] / our_seconds, our_megabytes / min(megabytes.values())
+        extra = our_seconds - seconds[peer]
+
+        target, met = self.workload.target, {}
+        if target.speed_up:
+            met[f"{target.speed_up}x"] = speed_up >= target.speed_up
+        if target.memory:
+            met[f"{target.memory}"] = memory <= target.memory
+        if target.extra_seconds:
+            met[f"+{1000 * target.extra_seconds:.0f} ms"] = extra <= target.extra_seconds
+        return [
+            f"{peer.removesuffix('-pycocotools')} {seconds[peer]:.3f}",
+            f"{1000 * extra:+.0f} ms" if target.extra_seconds else f"{speed_up:.2f}x",
+            f"{memory:.2f}",
+            ", ".join(met),
+            ", ".join("yes" if each else "**no**" for each in met.values()),
+        ]
 
 
-def _ratios(samples: Samples) -> list[str]:
-    if OURS not in samples or len(samples) == 1:
-        return [ABSENT, ABSENT]
-    seconds, megabytes = medians(samples, "seconds"), medians(samples, "megabytes")
-    our_seconds, our_megabytes = seconds.pop(OURS), megabytes.pop(OURS)
-    return [
-        f"{min(seconds.values()) / our_seconds:.2f}x",
-        f"{our_megabytes / min(megabytes.values()):.2f}",
-    ]
+def markdown_table(groups: Sequence[Group], rows: Mapping[str, Row]) -> str:
+    sections = []
+    for group in groups:
+        if own := [[f"`{name}`", *rows[name].cells()] for name in group.workloads if name in rows]:
+            title, _, description = group.about.partition("\n\n")
+            sections += [f"### {title.rstrip('.')}", description.strip(), _aligned([HEADER, *own])]
+    return "\n\n".join([*filter(None, sections), f"{LEGEND}\n{_import_costs(rows)}"])
 
 
-def _import_cost(results: Mapping[str, Samples], tool: str) -> str:
-    seconds = [
-        sample.import_seconds for samples in results.values() for sample in samples.get(tool, [])
-    ]
-    return f"{statistics.median(seconds):.3f}"
+def _aligned(rows: list[Sequence[str]]) -> str:
+    """Without the columns that no row fills."""
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    header, *body = zip(*columns, strict=True)
+    ruled = [header, ["-" * width for width in widths], *body]
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in ruled)
+
+
+def _import_costs(rows: Mapping[str, Row]) -> str:
+    seconds: dict[str, list[float]] = {}
+    for row in rows.values():
+        if row.workload.interface == "files":
+            for tool, median in medians(row.samples, "import_seconds").items():
+                seconds.setdefault(tool, []).append(median)
+    costs = ", ".join(f"{tool} {statistics.median(each):.3f} s" for tool, each in seconds.items())
+    return f"Importing a tool is timed only in a whole process{costs and ': '}{costs}."

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from benchmarks.data.coco_columns import coco_columns
+from benchmarks.data.coco_columns import Columns, coco_columns
 from benchmarks.data.shapes import Shape
 
 
@@ -33,5 +33,14 @@ class CocoArrays:
             for section, own in sections.items()
             for name, column in own.items()
         }
-        np.savez(folder / self.TRUTH, **columns)
-        np.savez(folder / self.PREDICTIONS, **predictions)
+        _save(columns, folder / self.TRUTH)
+        _save(predictions, folder / self.PREDICTIONS)
+
+
+def _save(columns: Columns, path: Path) -> None:
+    """Polygons and run lengths stay Python values, as they are in a caller's memory."""
+    arrays = {
+        name: np.fromiter(column, object) if name.endswith("segmentation") else column
+        for name, column in columns.items()
+    }
+    np.savez(path, **arrays)

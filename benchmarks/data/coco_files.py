@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from benchmarks.data.coco_columns import Columns, coco_columns
+from benchmarks.data.coco_columns import CocoColumns, Columns, coco_columns
 from benchmarks.data.shapes import Shape
 
 PREDICTED_DECIMALS = {"bbox": 2, "score": 5}
@@ -30,8 +30,11 @@ class CocoFiles:
     def name(self) -> str:
         return self.shape.name
 
+    def columns(self) -> CocoColumns:
+        return coco_columns(self.shape)
+
     def write(self, folder: Path) -> None:
-        images, categories, annotations, predictions = coco_columns(self.shape)
+        images, categories, annotations, predictions = self.columns()
         for key in PREDICTED_DECIMALS.keys() & predictions.keys():
             predictions[key] = (
                 predictions[key].astype(np.float32)

@@ -81,3 +81,5 @@ POSES = Shape(
     object_count_spread=1.4,
     crowd_share=0.02,
 )
+SMALL_MASKS = replace(SMALL, name="small-masks", geometry="masks")
+SMALL_POSES = replace(POSES, name="small-poses", images=200, objects=440)

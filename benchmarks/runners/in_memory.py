@@ -1,5 +1,6 @@
 """Loads the columns of `CocoArrays`, and lays them out as each tool likes them best."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,20 +9,25 @@ from benchmarks.job import Job
 
 Columns = dict[str, Any]
 BATCH_SIZE = 16
-TRAINING_NAMES = {"bbox": "boxes", "category_id": "labels", "score": "scores"}
+TRAINING_NAMES = {
+    "bbox": "boxes",
+    "category_id": "labels",
+    "score": "scores",
+    "segmentation": "masks",
+}
 
 
 def truth_columns(job: Job) -> dict[str, Columns]:
     """Of `images`, `categories` and `annotations`."""
     sections: dict[str, Columns] = {}
-    for key, column in np.load(job.truth).items():
+    for key, column in np.load(job.truth, allow_pickle=True).items():
         section, name = key.split("/")
         sections.setdefault(section, {})[name] = column
     return sections
 
 
 def prediction_columns(job: Job) -> Columns:
-    return dict(np.load(job.predictions))
+    return dict(np.load(job.predictions, allow_pickle=True))
 
 
 def as_records(columns: Columns) -> list[dict[str, Any]]:
@@ -32,6 +38,11 @@ def as_records(columns: Columns) -> list[dict[str, Any]]:
 def as_matrix(found: Columns) -> Any:
     """The (N, 7) array that pycocotools' `loadRes` takes."""
     return np.column_stack([found[name] for name in ("image_id", "bbox", "score", "category_id")])
+
+
+def as_results(found: Columns) -> Any:
+    """What `loadRes` takes: the array for boxes, and records for masks and poses."""
+    return as_records(found) if found.keys() & {"segmentation", "keypoints"} else as_matrix(found)
 
 
 def image_batches(truth: dict[str, Columns]) -> list[Any]:
@@ -68,4 +79,7 @@ def training_batches(job: Job) -> list[tuple[list[Columns], list[Columns]]]:
     truth = truth_columns(job)
     batches = image_batches(truth)
     targets = dict_batches(truth["annotations"], batches)
+    if job.task == "segm":  # Polygons need the size of their image.
+        for target, image in zip(chain(*targets), as_records(truth["images"]), strict=True):
+            target.update(width=image["width"], height=image["height"])
     return list(zip(targets, dict_batches(prediction_columns(job), batches), strict=True))

@@ -13,4 +13,5 @@ def load(job: Job) -> tuple[Any, ...]:
 
 
 def run(job: Job, truth: Any, predictions: Any) -> Figures:
-    return dict(evaluate(truth, predictions, max_dets=job.max_dets, threads=job.threads).metrics)
+    options = {"task": job.task, "max_dets": job.max_dets, "threads": job.threads}
+    return dict(evaluate(truth, predictions, **options).metrics)

@@ -1,9 +1,10 @@
 """detscore.compat, called as pycocotools is."""
 
-from benchmarks.job import Figures, Job
-from benchmarks.runners.drop_in import three_steps
+from functools import partial
+
+from benchmarks.runners.drop_in import figures_of, load
 from detscore.compat import COCO, COCOeval
 
+__all__ = ["load", "run"]
 
-def run(job: Job) -> Figures:
-    return three_steps(COCO, COCOeval, job)
+run = partial(figures_of, COCO, COCOeval)

@@ -1,10 +1,11 @@
 """ultrafast-pycocotools, called as pycocotools is."""
 
+from functools import partial
+
 from ultrafast_pycocotools import COCO, COCOeval
 
-from benchmarks.job import Figures, Job
-from benchmarks.runners.drop_in import three_steps
+from benchmarks.runners.drop_in import figures_of, load
 
+__all__ = ["load", "run"]
 
-def run(job: Job) -> Figures:
-    return three_steps(COCO, COCOeval, job)
+run = partial(figures_of, COCO, COCOeval)

@@ -13,12 +13,7 @@ def load(job: Job) -> tuple[()]:
 
 
 def run(job: Job) -> Figures:
-    result = evaluate(
-        job.truth,
-        job.predictions,
-        task=job.task,
-        protocol=job.protocol,
-        max_dets=job.max_dets,
-        threads=job.threads,
-    )
-    return dict(result.metrics)
+    options = {"task": job.task, "protocol": job.protocol, "threads": job.threads}
+    if job.protocol == "coco":  # The other protocols have one cap, which the peers use too.
+        options["max_dets"] = job.max_dets
+    return dict(evaluate(job.truth, job.predictions, **options).metrics)

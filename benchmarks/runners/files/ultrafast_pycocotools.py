@@ -8,7 +8,8 @@ from benchmarks.job import Figures, Job
 def run(job: Job) -> Figures:
     truth = COCO(job.truth)
     predictions = truth.loadRes(job.predictions)
-    evaluator = COCOeval(truth, predictions, job.task, lvis_style=job.protocol == "lvis")
+    rule = {"lvis_style": job.protocol == "lvis", "use_area": job.protocol != "crowdpose"}
+    evaluator = COCOeval(truth, predictions, job.task, **rule)
     evaluator.params.maxDets = job.caps()
     evaluator.run()
     stats = list(evaluator.stats)

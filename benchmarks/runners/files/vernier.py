@@ -17,10 +17,13 @@ def run(job: Job) -> Figures:
     return job.name_figures(summary.stats)
 
 
+def evaluator_of(job: Job) -> instance.Evaluator:
+    overlap = {"bbox": instance.Bbox, "segm": instance.Segm, "keypoints": instance.Keypoints}
+    return instance.Evaluator(iou=overlap[job.task](), max_dets=tuple(job.caps()))
+
+
 def _plain_summary(job: Job) -> instance.Summary:
-    overlap = instance.Keypoints() if job.task == "keypoints" else instance.Bbox()
-    evaluator = instance.Evaluator(iou=overlap, max_dets=tuple(job.caps()))
-    return evaluator.evaluate(
+    return evaluator_of(job).evaluate(
         _truth(job), Path(job.predictions).read_bytes(), num_threads=job.threads
     )
 

@@ -12,7 +12,7 @@ def load(job: Job) -> tuple[Any, ...]:
 
 
 def run(job: Job, batches: Any) -> Figures:
-    evaluator = Evaluator(box_format="xywh", max_dets=job.max_dets, threads=job.threads)
+    evaluator = Evaluator(job.task, box_format="xywh", max_dets=job.max_dets, threads=job.threads)
     for targets, outputs in batches:
         evaluator.update(targets, outputs)
     return dict(evaluator.compute().metrics)

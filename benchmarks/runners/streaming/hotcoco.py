@@ -1,4 +1,4 @@
-"""hotcoco's `StreamingEval`, given records and an (N, 7) array for each batch."""
+"""hotcoco's `StreamingEval`, given for each batch records and what `load_res` takes fastest."""
 
 from typing import Any
 
@@ -6,16 +6,18 @@ from hotcoco import StreamingEval
 
 from benchmarks.job import Figures, Job
 from benchmarks.runners import in_memory
-from benchmarks.runners.in_memory import as_matrix, as_records, split_by_images
+from benchmarks.runners.arrays.hotcoco import result_arguments
+from benchmarks.runners.in_memory import as_records, split_by_images
 
 
 def load(job: Job) -> tuple[Any, ...]:
     truth = in_memory.truth_columns(job)
     groups = in_memory.image_batches(truth)
+    images = {image["id"]: image for image in as_records(truth["images"])}
     batches = zip(
-        (as_records({"id": ids}) for ids in groups),
+        ([images[key] for key in ids.tolist()] for ids in groups),
         map(as_records, split_by_images(truth["annotations"], groups)),
-        map(as_matrix, split_by_images(in_memory.prediction_columns(job), groups)),
+        map(result_arguments, split_by_images(in_memory.prediction_columns(job), groups)),
         strict=True,
     )
     return as_records(truth["categories"]), list(batches)
@@ -23,8 +25,8 @@ def load(job: Job) -> tuple[Any, ...]:
 
 def run(job: Job, categories: Any, batches: Any) -> Figures:
     stream = StreamingEval(categories, job.task)
-    for batch in batches:
-        stream.update(*batch)
+    for images, objects, (predictions, keywords) in batches:
+        stream.update(images, objects, predictions, **keywords)
     evaluator = stream.finalize()
     evaluator.accumulate()
     evaluator.summarize()

@@ -7,6 +7,7 @@ from vernier import instance
 from benchmarks.job import Figures, Job
 from benchmarks.runners import in_memory
 from benchmarks.runners.arrays.vernier import truth_arguments
+from benchmarks.runners.files.vernier import evaluator_of
 
 
 def load(job: Job) -> tuple[Any, ...]:
@@ -17,10 +18,9 @@ def load(job: Job) -> tuple[Any, ...]:
 
 
 def run(job: Job, truth: Any, batches: Any) -> Figures:
-    evaluator = instance.Evaluator(iou=instance.Bbox())
     dataset = instance.CocoDataset.from_arrays(*truth)
     # More threads make it slower.
-    with evaluator.background(dataset, worker_nice=0) as stream:
+    with evaluator_of(job).background(dataset, worker_nice=0) as stream:
         for batch in batches:
             stream.submit(batch)
         return job.name_figures(stream.finalize().stats)
