@@ -25,6 +25,7 @@ DEFAULT_WORKLOADS = {
         CocoFiles(shapes.DENSE),
         "`dense`",
         protocol="openimages",
+        max_dets=10_000,
         tools=(OURS, "hotcoco"),
         figures=("mAP50",),
     ),
