@@ -6,8 +6,9 @@ FRAMEWORKS_VENV := .venv-frameworks
 
 .PHONY: demo test browser test-frameworks lint build bench bench-frameworks fuzz clean
 
-demo: build $(VENV)/report-installed
+demo: build
 	$(BIN)/detscore demo build/demo
+	@echo "To type detscore commands yourself, first run: source $(BIN)/activate"
 
 test: lint browser
 	$(BIN)/python -m pytest
@@ -43,23 +44,22 @@ fuzz: $(VENV)/dev-installed
 bench-frameworks: build $(FRAMEWORKS_VENV)/installed
 	$(FRAMEWORKS_VENV)/bin/python -m benchmarks torchmetrics $(ARGS)
 
-build: $(VENV)/built
+# A second make, so that it sees the stamp that installing leaves and does not compile again.
+build: $(VENV)/installed
+	@$(MAKE) --silent $(VENV)/built
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet "setuptools>=77" "Cython>=3.3"
-	$(BIN)/python -m pip install --quiet --no-build-isolation --editable .
+	@echo "Installing and compiling, which takes about a minute."
+	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[report,tables]"
 	touch $@ $(VENV)/built
-
-$(VENV)/report-installed: $(VENV)/installed
-	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[report]"
-	touch $@
 
 $(VENV)/dev-installed: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[dev]"
 	touch $@
 
-$(VENV)/built: $(VENV)/installed setup.py $(wildcard src/detscore/kernels/*.py src/detscore/kernels/*.pxd)
+$(VENV)/built: setup.py $(wildcard src/detscore/kernels/*.py src/detscore/kernels/*.pxd)
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
