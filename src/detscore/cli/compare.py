@@ -11,24 +11,22 @@ from detscore.analysis.requirements import Requirement, judge
 from detscore.analysis.statistics.bootstrap import Resampling
 from detscore.analysis.statistics.comparison import checked_margin
 from detscore.api.comparison import Comparison, model_warnings
-from detscore.api.evaluation import read_inputs, score_tables
 from detscore.api.model_names import named_paths
-from detscore.api.options import Options, check_options
+from detscore.cli.models import scored_models
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.plotting import PlotFolder, plot_options
 from detscore.cli.requiring import Verdicts, require_option
 from detscore.cli.resampling import resampling_options
-from detscore.formats.reading import read_truth
+from detscore.cli.subcommand import Subcommand
 from detscore.present.comparison_view import comparison_view, gate_paragraph, verdicts
+from detscore.present.layout import Paragraph
 from detscore.present.paper_tables import WRITERS, TableFormat
-from detscore.scoring.scores import Scores
+from detscore.present.score_view import labels_line
 from detscore.tables.errors import InputError
-from detscore.tables.tasks import SHAPES, Task, needed_shapes, richest_task
-from detscore.workers import Progress, Workers
 
 
-class Command(click.Command):
+class Compare(Subcommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click would take a path that follows a bare --fail-if-worse for its margin."""
         for at, (flag, value) in enumerate(pairwise(args)):
@@ -39,11 +37,7 @@ class Command(click.Command):
         return super().parse_args(ctx, args)
 
 
-@click.command(
-    "compare",
-    cls=Command,
-    short_help="Say which model is better, and whether it is more than noise.",
-)
+@click.command("compare", cls=Compare)
 @click.argument("gt")
 @click.argument("preds", metavar="PRED PRED...", nargs=-1)
 @common_options
@@ -121,7 +115,8 @@ def command(
         *view, footer = comparison_view(comparison, percent=percent)
         view += [verdicts(each, percent) for each in also]
         gates = [] if margin is None else [gate_paragraph(comparison, margin, percent)]
-        show([*view, footer, *gates, *targets.view(percent)])
+        labels = Paragraph([labels_line(comparison.models[comparison.baseline])])
+        show([labels, *view, footer, *gates, *targets.view(percent)])
     if not quiet:
         warn(comparison.warnings)
         if table and margin is not None and worse:
@@ -139,24 +134,3 @@ def _margin(text: str) -> float:
     except ValueError:
         margin = text
     return checked_margin(margin)
-
-
-def scored_models(
-    gt: str, models: dict[str, str], options: Options, progress: Progress | None
-) -> list[dict[str, Scores]]:
-    """On the task; or else on the richest shape that every model has, and on boxes too."""
-    check_options(options)
-    task, workers = options.get("task"), Workers(options.get("threads"), progress)
-    shapes, alone = needed_shapes(task) if task else SHAPES, len(models) == 1
-    truth = gt if alone else read_truth(gt, options, workers, shapes)
-    tables = {name: read_inputs(truth, path, options, progress) for name, path in models.items()}
-    # A model that found nothing has no shapes to go by.
-    richest = {richest_task(*each) for each in tables.values() if alone or len(each[1])}
-    tasks: list[Task] = [task] if task else [*richest, "bbox"] if len(richest) == 1 else ["bbox"]
-    return [
-        {
-            name: score_tables(*pair, {**options, "task": each}, progress)
-            for name, pair in tables.items()
-        }
-        for each in dict.fromkeys(tasks)
-    ]

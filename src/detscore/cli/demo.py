@@ -26,7 +26,7 @@ MARKER = ".detscore-demo"
 TITLE = "Street scenes: two simulated models"
 
 
-@click.command("demo", short_help="Draw a small data set and score two models on it.")
+@click.command("demo")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed draws another set.")
 def command(folder: Path | None, seed: int) -> None:

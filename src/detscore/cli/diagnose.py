@@ -13,14 +13,11 @@ from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.plotting import PlotFolder, plot_options
 from detscore.cli.requiring import Verdicts, require_option
+from detscore.cli.subcommand import Subcommand
 from detscore.present.diagnosis_view import diagnosis_view
 
 
-@click.command(
-    "diagnose",
-    short_help="Say where the lost points went, and what to do.",
-    context_settings={"show_default": True},
-)
+@click.command("diagnose", cls=Subcommand, context_settings={"show_default": True})
 @click.argument("gt")
 @click.argument("pred")
 @common_options

@@ -10,11 +10,13 @@ from detscore.api.explanation import explain_tables, with_start
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.requiring import Verdicts, require_option
+from detscore.cli.subcommand import Subcommand
 from detscore.present.explanation_view import explanation_view
+from detscore.present.score_view import inputs_paragraph
 from detscore.protocols.benchmarks import named_protocol
 
 
-@click.command("explain", short_help="Say why tools give different numbers for the same files.")
+@click.command("explain", cls=Subcommand)
 @click.argument("gt")
 @click.argument("pred")
 @click.option("--from", "start", metavar="PROTOCOL", help="Default: --protocol, or else coco.")
@@ -55,7 +57,8 @@ def command(
         show_json(document | ({"also": {"bbox": also.to_json()}} if also else {}))
     else:
         boxes = explanation_view(also, percent=percent) if also else []
-        show([*boxes, *explanation_view(explanation, percent=percent), *verdicts.view(percent)])
+        view = [*boxes, *explanation_view(explanation, percent=percent)]
+        show([inputs_paragraph(explanation.start), *view, *verdicts.view(percent)])
     if not quiet:
         warn(explanation.warnings)
     verdicts.exit_unless_met()

@@ -4,21 +4,19 @@ import click
 
 from detscore.analysis.runs import find_runs
 from detscore.api.model_names import named_paths
-from detscore.cli.options import OUTPUT_OPTIONS
+from detscore.cli.options import output_options
 from detscore.cli.output import show, show_json, warn
 from detscore.cli.plotting import PlotFolder, plot_options
 from detscore.formats.logs.reading import read_log
 from detscore.present.history_view import history_json, history_view
 
 
-@click.command("history", short_help="Show curves and the best epoch from training logs.")
+@click.command("history")
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @click.option("--by", metavar="METRIC", help="Choose the best step by this. Default: mAP50-95.")
 @click.option("--all", "every_step", is_flag=True, help="List every step, and not a dozen.")
 @plot_options
-@OUTPUT_OPTIONS[0]
-@OUTPUT_OPTIONS[1]
-@OUTPUT_OPTIONS[2]
+@output_options
 def command(
     logs: tuple[str, ...],
     by: str | None,

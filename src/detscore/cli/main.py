@@ -1,5 +1,7 @@
 """The `detscore` command: finds the subcommand, and turns failures into one message."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -9,8 +11,17 @@ import click
 
 from detscore.version import __version__
 
-# Each is the `command` of the module of that name, imported only when it is needed.
-COMMANDS = ("eval", "diagnose", "compare", "explain", "report", "history", "convert", "demo")
+# Each is the `command` of the module of that name, which is imported only to run it.
+COMMANDS = {
+    "eval": "Score predictions: mAP, precision and recall.",
+    "diagnose": "Say where the lost points went, and what to do.",
+    "compare": "Say which model is better, and whether it is more than noise.",
+    "explain": "Say why tools give different numbers for the same files.",
+    "report": "Write one HTML page, with the mistakes on the images.",
+    "history": "Show curves and the best epoch from training logs.",
+    "convert": "Write labels or predictions in another format.",
+    "demo": "Draw a small data set and score two models on it.",
+}
 
 
 class Commands(click.Group):
@@ -19,9 +30,18 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            if ctx.resilient_parsing:  # The shell is asking for completions.
+                return None
+            from difflib import get_close_matches
+
+            meant, *_ = *get_close_matches(cmd_name.lower(), COMMANDS), "eval"
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean `detscore {meant}`?")
         command: click.Command = import_module(f"detscore.cli.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> object:
         from detscore.cli.output import fail
@@ -60,6 +80,9 @@ def commands() -> None:
 def main() -> None:
     # No BLAS is used, and its idle threads would spin on the cores that scoring needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching modules for cycles, as they load and again at exit, is a sixth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     commands(prog_name="detscore")

@@ -1,7 +1,6 @@
 """`--plots DIR`, for the commands that draw."""
 
 from functools import wraps
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import click
@@ -10,7 +9,7 @@ from detscore.cli.options import Command
 
 
 class PlotFolder(NamedTuple):
-    path: Path
+    path: str
     format: str
 
 
@@ -20,7 +19,7 @@ def plot_options(command: Command) -> Command:
     @click.option(
         "--plots",
         metavar="DIR",
-        type=click.Path(file_okay=False, path_type=Path),
+        type=click.Path(file_okay=False),
         help="Save plots in this folder.",
     )
     @click.option(
@@ -31,11 +30,11 @@ def plot_options(command: Command) -> Command:
         help="The plots' file type.",
     )
     @wraps(command)
-    def with_folder(plots: Path | None, plot_format: str, **given: Any) -> Any:
+    def with_folder(plots: str | None, plot_format: str, **given: Any) -> Any:
         if plots:
             from detscore.present.plots.canvas import require_matplotlib
 
             require_matplotlib()  # Before the scoring, which may be long.
-        return command(plots=plots and PlotFolder(plots, plot_format), **given)
+        return command(plots=PlotFolder(plots, plot_format) if plots else None, **given)
 
     return cast("Command", with_folder)

@@ -8,18 +8,19 @@ from detscore.analysis.requirements import Requirement
 from detscore.analysis.statistics.bootstrap import Resampling
 from detscore.api.model_names import named_paths
 from detscore.api.report import Request, write_report
-from detscore.cli.compare import scored_models
+from detscore.cli.models import scored_models
 from detscore.cli.options import common_options, library_options
 from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.requiring import Verdicts, require_option
 from detscore.cli.resampling import resampling_options
+from detscore.cli.subcommand import Subcommand
 from detscore.present import comparison_view
 from detscore.present.json_output import scores_json
 from detscore.present.layout import Paragraph
-from detscore.present.score_view import headline
+from detscore.present.score_view import headline, inputs_paragraph
 
 
-@click.command("report", short_help="Write one HTML page, with the mistakes on the images.")
+@click.command("report", cls=Subcommand)
 @click.argument("gt")
 @click.argument("preds", metavar="PRED [PRED...]", nargs=-1, required=True)
 @click.option("--output", "-o", metavar="FILE", default="report.html", help="Default: report.html.")
@@ -85,6 +86,7 @@ def command(
     else:
         show(
             [
+                inputs_paragraph(result),
                 Paragraph([headline(result, percent)], strong=True),
                 *([comparison_view.verdicts(comparison, percent)] if comparison else []),
                 *verdicts.view(percent),

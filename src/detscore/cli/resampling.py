@@ -3,18 +3,17 @@
 import click
 
 from detscore.analysis.statistics.bootstrap import RESAMPLES
-from detscore.cli.options import Command
+from detscore.cli.options import stacked
 
-
-def resampling_options(command: Command) -> Command:
-    """The command gets `resamples` and `seed`."""
-    command = click.option(
-        "--seed", type=int, default=0, metavar="N", help="Another seed draws other resamples."
-    )(command)
-    return click.option(
+resampling_options = stacked(
+    click.option(
         "--resamples",
         type=int,
         default=RESAMPLES,
         metavar="N",
         help=f"How often to resample the images for intervals. Default: {RESAMPLES}.",
-    )(command)
+    ),
+    click.option(
+        "--seed", type=int, default=0, metavar="N", help="Another seed draws other resamples."
+    ),
+)

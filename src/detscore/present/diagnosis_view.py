@@ -232,11 +232,12 @@ def _labels(answers: Answers, percent: bool) -> Iterator[Part]:
         )
     if bias.overall.pairs and answers.result.task != "keypoints":
         metric, before, after, *_ = bias.correction
+        old, new = share(before, percent), share(after, percent)
+        change = f"stay at {old}" if old == new else f"go from {old} to {new}"
         yield Paragraph(
             [
                 f"Labelled boxes are {bias.width:.3f} times as wide as predicted ones and "
                 f"{bias.height:.3f} times as high.",
-                f"With each class's bias in size and position removed, box {metric} would go from "
-                f"{share(before, percent)} to {share(after, percent)}.",
+                f"Without each class's bias in size and position, box {metric} would {change}.",
             ]
         )

@@ -51,6 +51,10 @@ def explanation_view(gap: Gap, *, percent: bool = False) -> list[Part]:
         Paragraph([f"{TASK_NAMES[gap.task]}, under each protocol"], strong=True),
         _protocol_grid(gap, percent),
     ]
+    if any("@" in name for name in gap.protocols):
+        parts.append(
+            Paragraph(["Ultralytics' rule has changed: ultralytics@X is that of release X."])
+        )
     if gap.skipped:
         parts.append(Paragraph([f"Not under {name}: {why}" for name, why in gap.skipped.items()]))
 

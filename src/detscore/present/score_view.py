@@ -24,10 +24,12 @@ MOST_UNLABELLED_ROWS = 3
 
 def score_view(scores: Scores, *, percent: bool = False, also: Sequence[Scores] = ()) -> list[Part]:
     """The headline comes last, where it stays on the screen under a long list of classes."""
+    title = f"{TASK_NAMES[scores.task]}, under the protocol {scores.protocol.name}"
     return [
         inputs_paragraph(scores),
+        Paragraph([title], strong=True),
         *_class_parts(scores, percent),
-        _operating_paragraph(scores, percent),
+        Paragraph(list(_class_notes(scores, percent))),
         *threshold_grids(scores, scores.by_iou, percent),
         *_size_grids(scores, percent),
         _other_metrics(scores, percent),
@@ -41,15 +43,19 @@ def image_count(scores: Scores) -> int:
     return len(scores.truth.images) if chosen is None else int(chosen.sum())
 
 
-def inputs_paragraph(scores: Scores) -> Paragraph:
-    truth, predictions = scores.truth, scores.census
+def labels_line(scores: Scores) -> str:
+    source, objects = scores.truth.source, counted(len(scores.truth), "object")
     images = counted(image_count(scores), "image")
+    return f"Labels       {source.name} ({source.format}): {objects} in {images}"
+
+
+def inputs_paragraph(scores: Scores) -> Paragraph:
+    census, images = scores.census, counted(image_count(scores), "image")
     return Paragraph(
         [
-            f"Labels       {truth.source.name} ({truth.source.format}): "
-            f"{counted(len(truth), 'object')} in {images}",
-            f"Predictions  {predictions.source.name} ({predictions.source.format}): "
-            f"{counted(predictions.count, 'prediction')} on {predictions.images:,} of {images}",
+            labels_line(scores),
+            f"Predictions  {census.source.name} ({census.source.format}): "
+            f"{counted(census.count, 'prediction')} on {census.images:,} of {images}",
         ]
     )
 
@@ -109,16 +115,19 @@ def overlap_name(scores: Scores) -> str:
     return "OKS" if scores.task == "keypoints" else "IoU"
 
 
-def _operating_paragraph(scores: Scores, percent: bool) -> Paragraph:
+def _class_notes(scores: Scores, percent: bool) -> Iterator[str]:
     point = scores.operating_point
     at = f"Counts, precision and recall are at {overlap_name(scores)} {point.iou:g}"
     if np.isnan(point.conf):
-        return Paragraph([f"{at}."])
-    f1 = f"{'best ' if scores.conf is None else ''}F1 {share(point.f1, percent)}"
-    lines = [f"{at}, for scores of {point.conf:.3g} or more ({f1})."]
-    if point.rates:
-        lines.append("Precision and recall are read from each class's curve; 'all' is their mean.")
-    return Paragraph(lines)
+        yield f"{at}."
+    else:
+        f1 = f"{'best ' if scores.conf is None else ''}F1 {share(point.f1, percent)}"
+        yield f"{at}, for scores of {point.conf:.3g} or more ({f1})."
+        if point.rates:
+            yield "Precision and recall are read from each class's curve; 'all' is their mean."
+    if excused := len(scores.truth) - int(scores.objects.sum()):
+        labels = counted(excused, "label")
+        yield f"'Objects' leaves out {labels} that the protocol does not require."
 
 
 def threshold_grids(
