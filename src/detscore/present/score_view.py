@@ -24,10 +24,9 @@ MOST_UNLABELLED_ROWS = 3
 
 def score_view(scores: Scores, *, percent: bool = False, also: Sequence[Scores] = ()) -> list[Part]:
     """The headline comes last, where it stays on the screen under a long list of classes."""
-    title = f"{TASK_NAMES[scores.task]}, under the protocol {scores.protocol.name}"
+    rule = f"Protocol     {scores.protocol.name}, on {TASK_NAMES[scores.task].lower()}"
     return [
-        inputs_paragraph(scores),
-        Paragraph([title], strong=True),
+        Paragraph([*inputs_paragraph(scores).lines, rule]),
         *_class_parts(scores, percent),
         Paragraph(list(_class_notes(scores, percent))),
         *threshold_grids(scores, scores.by_iou, percent),
