@@ -1,6 +1,7 @@
 """Other protocols.
 
-From two COCO JSON files. A row has no peer where none of them has the rule.
+From two COCO JSON files. A row has no peer where none of them has the rule. hotcoco's mode for
+Open Images also counts classes that nobody looked for, and so gives another figure.
 """
 
 from benchmarks.data import shapes
@@ -20,19 +21,10 @@ DEFAULT_WORKLOADS = {
         tools=(OURS, "ultrafast-pycocotools"),
         figures=HEADLINES,
     ),
-    # hotcoco counts predictions of a class that nobody looked for, and this shape has none.
-    "protocol-openimages": Workload(
-        CocoFiles(shapes.DENSE),
-        "`dense`",
-        protocol="openimages",
-        max_dets=10_000,
-        tools=(OURS, "hotcoco"),
-        figures=("mAP50",),
-    ),
     **{
         f"protocol-{name}": Workload(
             CocoFiles(shapes.COCO), "`coco`", protocol=name, tools=ALONE, figures=("mAP50",)
         )
-        for name in ("voc", "voc07", "ultralytics")
+        for name in ("voc", "voc07", "openimages", "ultralytics")
     },
 }

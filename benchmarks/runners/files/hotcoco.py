@@ -8,11 +8,6 @@ from benchmarks.job import Figures, Job
 def run(job: Job) -> Figures:
     truth = COCO(job.truth)
     predictions = truth.load_res(job.predictions)
-    if job.protocol == "openimages":
-        evaluator = COCOeval(truth, predictions, job.task, oid_style=True)
-        evaluator.params.max_dets = [job.max_dets]
-        evaluator.run()
-        return {"mAP50": float(evaluator.stats[0])}
     evaluator = COCOeval(truth, predictions, job.task, lvis_style=job.protocol == "lvis")
     evaluator.params.max_dets = job.caps()
     evaluator.run()
