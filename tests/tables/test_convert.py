@@ -14,6 +14,7 @@ from pycocotools.cocoeval import COCOeval
 import detscore
 from detscore import InputError, convert
 from detscore.cli.main import commands
+from support import label_files
 from support.scenes import HEIGHT, WIDTH, box, random_scene, truth_of, write
 from support.tables import assert_same_figures
 
@@ -68,12 +69,22 @@ def test_yolo_keeps_poses(tmp_path):
 
 
 def test_yolo_keeps_polygons_and_joins_their_parts(tmp_path):
-    left, right = [0, 0, 32, 0, 32, 32, 0, 32], [64, 0, 128, 0, 128, 64, 64, 64]
-    truth = truth_of([box(1, 1, [0, 0, 128, 64], segmentation=[left, right])])
-    found = [box(1, 1, [0, 0, 128, 64], segmentation=[left, right], score=1)]
+    squares = [[x, y, x + 32, y, x + 32, y + 32, x, y + 32] for x, y in [(0, 0), (64, 0), (8, 64)]]
+    shapes = [squares[:2], squares[2:], [[], *squares[::-1]], squares[:1]]
+    labels = [box(1, at, [0, 0, 99, 99], segmentation=each) for at, each in enumerate(shapes, 1)]
+    truth = truth_of(labels, classes="abcd")
+    truth["images"][0].update(width=128, height=128)
     assert any("several parts" in note for note in convert(truth, tmp_path / "yolo").warnings)
-    found[0]["image_id"], found[0]["category_id"] = "img_1", 0
-    assert detscore.evaluate(tmp_path / "yolo", found, task="segm").matches.overlap[0] > 0.99
+    # From the corner at (32, 0) over to the second square, around it, and back.
+    bridged = [0, 0, 32, 0, 64, 0, 96, 0, 96, 32, 64, 32, 64, 0, 32, 0, 32, 32, 0, 32]
+    first = (tmp_path / "yolo/labels/val/img_1.txt").read_text().splitlines()[0]
+    assert [128 * float(share) for share in first.split()[1:]] == bridged
+    found = [
+        box("img_1", at, [0, 0, 99, 99], segmentation=[*filter(None, each)], score=1)
+        for at, each in enumerate(shapes)
+    ]
+    result = detscore.evaluate(tmp_path / "yolo", found, task="segm", pred_first_id=0)
+    assert result.matches.overlap.tolist() == [1, 1, 1, 1]
 
 
 @pytest.mark.parametrize("name", ["out.json", "out.csv", "out.parquet", "yolo"])
@@ -175,7 +186,71 @@ def test_never_replaces_an_input_or_other_files(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
-@pytest.mark.parametrize("name", ["out.json", "yolo", "voc"])
+@pytest.mark.parametrize(
+    ("source", "target", "is_refused"),
+    [
+        ("shards", "shards/all.json", True),
+        ("shards", "shards/new/all.parquet", True),
+        ("shards/*.json", "shards/all.json", True),
+        ("shards/**/*.json", "shards/a/b/all.json", True),
+        ("voc/Annotations", "voc/Annotations/yolo", True),
+        ("shards/*.json", "shards/all.csv", False),
+        ("shards/*.json", "shards/new/all.json", False),
+        ("voc/Annotations", "voc/Annotations/all.json", False),
+        ("voc", "voc/yolo", False),
+    ],
+)
+def test_the_source_reads_the_same_afterwards(tmp_path, source, target, is_refused):
+    truth, found = plain_scene()
+    convert(truth, tmp_path / "voc")
+    for number in (0, 1):
+        convert(found[number::2], tmp_path / f"shards/part-{number}.json")
+    before = convert(tmp_path / source, tmp_path / "before.csv").summary
+    with pytest.raises(InputError, match="lies among") if is_refused else contextlib.nullcontext():
+        convert(tmp_path / source, tmp_path / target)
+    assert (tmp_path / target).exists() != is_refused
+    assert convert(tmp_path / source, tmp_path / "before.csv").summary == before
+
+
+def test_an_export_stays_out_of_the_shards(tmp_path):
+    truth, found = plain_scene()
+    for number in (0, 1):
+        convert(found[number::2], tmp_path / f"part-{number}.parquet")
+    with pytest.raises(InputError, match="lies among"):
+        detscore.evaluate(truth, tmp_path).export(tmp_path / "per_class.parquet")
+
+
+@pytest.mark.parametrize("name", [*LOSSLESS, "yolo", "voc"])
+@pytest.mark.parametrize("format", label_files.LABEL_FORMATS)
+def test_predictions_fit_the_labels_before_and_after(tmp_path, format, name):
+    options = {"task": "bbox", "image_sizes": label_files.PICTURE_SIZES}
+    truth = label_files.write(tmp_path / "source", label_files.LABEL_FORMATS[format])
+    found = label_files.coco_document(label_files.FOUND)
+    labels, predictions = round_trip(truth, found, tmp_path, name, **options)
+    for given in (labels,):
+        assert_same_figures((truth, found), (given, predictions), HEADLINES, **options)
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_classes_whose_names_look_alike_stay_apart(tmp_path, name):
+    names = ["cat ", "cat", "Cat", "cat\n", "a  b", "a b", "café", "cafe\u0301", " ", "dog "]
+    labels = [box(1, label, [9 * label, 0, 8, 8]) for label in range(1, len(names) + 1)]
+    truth = truth_of(labels, (1,), names)
+    found = [{**each, "score": 0.5} for each in labels if each["category_id"] != 2]
+    written, results = round_trip(truth, found, tmp_path, name)
+    for given in (written,):
+        per_class = detscore.evaluate(given, results).per_class.values()
+        assert sorted((each.tp, each.fp) for each in per_class) == [(0, 0)] + [(1, 0)] * 9
+
+
+def test_an_attribute_whose_name_needs_an_escape(tmp_path):
+    truth = truth_of([box(1, 1, [0, 0, 9, 9], **{'size (")': 3}), box(1, 1, [1, 1, 9, 9])])
+    convert(truth, tmp_path / "out.json")
+    first, second = json.loads((tmp_path / "out.json").read_text())["annotations"]
+    assert (first['size (")'], 'size (")' in second) == (3, False)
+
+
+@pytest.mark.parametrize("name", TARGETS)
 def test_an_interrupted_conversion_leaves_nothing(tmp_path, name):
     def interrupt(stage, done, total):
         if stage == "Writing":

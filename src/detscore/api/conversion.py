@@ -17,6 +17,7 @@ from detscore.formats.disk.writing import folder_written_whole, written_whole
 from detscore.formats.options import ReadOptions
 from detscore.formats.single_input import read_either
 from detscore.formats.writers.cargo import Cargo
+from detscore.formats.writers.targets import check_apart
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError, counted, listed, quoted
 from detscore.tables.extras import require_libraries
@@ -61,6 +62,7 @@ def convert(
     if format in ("csv", "parquet"):
         require_libraries(f"Writing {TARGETS[format]}", "pyarrow")
     is_folder = format in FOLDER_TARGETS
+    check_apart(target, [source, gt], options)
     inputs = [] if is_folder else input_files(source, gt, *options.values())
     # The target comes first, so that a bad one is refused before a long read.
     with (

@@ -49,22 +49,26 @@ def parsed_exports(text: str) -> list[tuple[TableName, Path]]:
 def export(
     scores: Scores, plan: Iterable[tuple[TableName, Path]], inputs: Iterable[object] = ()
 ) -> None:
-    from detscore.formats.tabular.saving import save_csv, save_parquet
+    from detscore.formats.writers.table_files import save_csv, save_parquet
+    from detscore.formats.writers.targets import check_apart
 
-    sources = scores.truth.source, scores.census.source
-    kept = input_files(*inputs, *(source.name for source in sources))
+    sources = scores.truth.source.name, scores.census.source.name
+    kept = input_files(*inputs, *sources)
     # No file takes its place until all are written.
     with ExitStack() as drafts:
         for name, path in plan:
+            check_apart(path, sources, {})
             draft = drafts.enter_context(written_whole(path, inputs=kept))
             table = result_table(scores, name)
             if kind_of(path) == "csv":
-                save_csv(table, draft)
+                save_csv(table, draft, scores.workers)
             else:
                 point = scores.operating_point
                 conf = point.conf if point.conf == point.conf else None
                 facts = {"table": name, "signature": scores.signature}
-                save_parquet(table, draft, {**facts, "iou": point.iou, "conf": conf})
+                save_parquet(
+                    table, draft, {**facts, "iou": point.iou, "conf": conf}, scores.workers
+                )
 
 
 def _suggested(text: str) -> TableName | None:

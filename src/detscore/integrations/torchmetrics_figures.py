@@ -10,7 +10,6 @@ import numpy as np
 
 from detscore.api.evaluation import score_tables
 from detscore.api.result import Result
-from detscore.formats.coco.table_records import coco_records
 from detscore.protocols.benchmarks import COCO
 from detscore.protocols.protocol import Protocol
 from detscore.protocols.thresholds import find_threshold
@@ -125,7 +124,10 @@ def class_figures_of(result: Result | None, settings: Settings) -> dict[str, Any
 
 def extended_summary_of(result: Result, settings: Settings) -> dict[str, Any]:
     """pycocotools' own arrays, which is what torchmetrics hands on."""
+    import msgspec
+
     from detscore import compat
+    from detscore.formats.writers.records import coco_records
 
     geometry = result.scene.geometry
     ids = [0] if settings.average == "micro" else class_ids(result.truth).tolist()
@@ -134,14 +136,13 @@ def extended_summary_of(result: Result, settings: Settings) -> dict[str, Any]:
         (result.truth, geometry.object_areas),
         (result.predictions, geometry.prediction_areas),
     ):
-        records = coco_records(replace(table, classes=Classes.of_ids(ids)))
-        for number, (record, area) in enumerate(zip(records, areas.tolist(), strict=True), 1):
-            record.update(id=number, area=area)
+        more = {"id": range(1, len(table) + 1), "area": areas.tolist()}
+        records = coco_records(replace(table, classes=Classes.of_ids(ids)), more)
         side = compat.COCO()
         side.dataset = {
             "images": [{"id": key} for key in table.images.keys],
             "categories": [{"id": key} for key in ids],
-            "annotations": records,
+            "annotations": msgspec.json.decode(msgspec.json.encode(records)),
         }
         sides.append(side)
     with redirect_stdout(io.StringIO()):

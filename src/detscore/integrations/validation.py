@@ -3,8 +3,10 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
+import msgspec
 import numpy as np
 from rich.console import Console
 from rich.progress import track
@@ -12,17 +14,19 @@ from rich.progress import track
 from detscore.api.evaluation import score_tables, warned
 from detscore.api.options import Options, check_options, selection_of
 from detscore.api.result import Result
-from detscore.formats.coco.table_records import coco_records
 from detscore.formats.disk.files import FilePath
-from detscore.formats.disk.writing import written_whole
+from detscore.formats.disk.writing import maybe_compressed, written_whole
 from detscore.formats.joining.labels import as_key
 from detscore.formats.joining.naming import class_names
 from detscore.formats.reading import read_truth
+from detscore.formats.writers.coco import write_records
+from detscore.formats.writers.targets import check_apart
 from detscore.integrations.collecting import Collector
 from detscore.integrations.model_classes import joined_by_name
 from detscore.integrations.models import runner_of, stated_names
 from detscore.integrations.pictures import needed_pictures, opened_picture
 from detscore.tables.arrays import Bools
+from detscore.tables.catalogs import Images
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.tasks import SHAPES, needed_shapes
@@ -67,6 +71,7 @@ def validate(
     paths = needed_pictures(truth, _chosen_images(truth, options), options.get("images"))
     inputs = [data, truth.source.name, *options.values(), *paths.values()]
     if save is not None:
+        check_apart(save, [data], options)
         _check_writable(save, inputs)
 
     collector = Collector(truth, task)
@@ -115,6 +120,8 @@ def _save(predictions: Predictions, truth: GroundTruth, path: FilePath, inputs: 
     """Classes that the data set lacks have no id to be saved under."""
     ids = set(truth.classes.ids)
     has_id = np.array([key in ids for key in predictions.classes.ids], bool)
-    records = coco_records(predictions[has_id[predictions.label]])
-    with written_whole(path, inputs=inputs) as draft:
-        draft.write_text(json.dumps(records), "ascii")
+    # A file's name need not be valid text, which msgspec would refuse after the model has run.
+    keys: list[Any] = [msgspec.Raw(json.dumps(key)) for key in predictions.images.keys]
+    kept = replace(predictions[has_id[predictions.label]], images=Images.of_keys(keys))
+    with written_whole(path, inputs=inputs) as draft, maybe_compressed(draft) as stream:
+        write_records(stream, kept, {}, Workers(1))

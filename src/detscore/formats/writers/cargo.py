@@ -1,7 +1,7 @@
 """What a writer is given, and what of it a format cannot hold."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from detscore.formats.joining.file_names import without_extension
 from detscore.formats.joining.units import has_sizes
+from detscore.formats.writers.records import picked
+from detscore.formats.writers.safe_names import renaming_notes
 from detscore.protocols.skeletons import SIGMA_FIELDS
-from detscore.tables.arrays import Ints, Longs
 from detscore.tables.catalogs import Attributes, Key
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, counted, listed, quoted
@@ -44,26 +45,40 @@ class Cargo:
 
     @cached_property
     def annotation_ids(self) -> list[Key] | None:
-        source = self.table.source
-        if getattr(source, "ids", None) is None:
+        source, records = self.table.source, self.table.records
+        if (ids := getattr(source, "ids", None)) is None:
             return None
-        return list(map(source.key, self.table.records.tolist()))
+        stated = ids.to_pylist() if source.is_table else list(ids)
+        if {*map(type, stated)} == {int}:
+            return picked(stated, records)
+        return list(map(source.key, records.tolist()))
 
     @cached_property
     def row_attributes(self) -> Attributes:
         """Less those of a table that are the images'."""
         table = self.table
-        records = table.records.tolist()
         return {
-            name: [values[record] for record in records]
+            name: picked(values, table.records)
             for name, values in table.source.attributes.items()
             if not (table.source.is_table and name in table.images.attributes)
         }
 
-    def rows_by(self, codes: Ints, count: int) -> list[Longs]:
-        """The rows of each image or class, in their order."""
-        stops = np.cumsum(np.bincount(codes, minlength=count))
-        return np.split(np.argsort(codes, kind="stable"), stops)[:count]
+    def with_class_names(self, spelling: Callable[[str], str]) -> tuple["Cargo", list[str]]:
+        """With the names as a format's reader will spell them, but still distinct; and notes."""
+        classes = self.table.classes
+        wanted = list(map(spelling, classes.names))
+        taken = {
+            "",
+            *(name for name, own in zip(wanted, classes.names, strict=True) if name == own),
+        }
+        names = []
+        for name, own, key in zip(wanted, classes.names, classes.ids, strict=True):
+            is_twin = name in taken and (name != own or not name)
+            names.append(spelling(f"{name} (id {key})") if is_twin else name)
+            taken.add(name)
+        ids = names if [*classes.ids] == [*classes.names] else classes.ids
+        table = replace(self.table, classes=replace(classes, ids=ids, names=names))
+        return replace(self, table=table), renaming_notes("class", classes.names, wanted, names)
 
     def require_sizes(self, format: str) -> None:
         table = self.table

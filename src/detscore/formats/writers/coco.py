@@ -1,19 +1,19 @@
 """Writes COCO JSON: a document of labels, or a list of results."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from io import BufferedIOBase
 from math import isnan
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from detscore.formats.coco.table_records import coco_records
 from detscore.formats.disk.writing import maybe_compressed
 from detscore.formats.joining.keys import whole_ids
 from detscore.formats.outlines import polygon_masks
 from detscore.formats.writers.cargo import Cargo
+from detscore.formats.writers.records import JSON, coco_records, picked, pieces, records_of
 from detscore.protocols.skeletons import BODY_SHARE
 from detscore.tables.arrays import Floats
 from detscore.tables.catalogs import Attributes
@@ -23,11 +23,7 @@ from detscore.tables.measuring import measured_masks, pose_extents
 from detscore.tables.ragged import Ragged
 from detscore.workers import Workers
 
-ROWS_PER_PIECE = 1 << 14
 FEDERATED = {"verified": "neg_category_ids", "incomplete": "not_exhaustive_category_ids"}
-encode = msgspec.json.Encoder(
-    enc_hook=lambda value: getattr(value, "tolist", value.__str__)()
-).encode
 
 
 def write(cargo: Cargo, path: Path, workers: Workers) -> list[str]:
@@ -54,8 +50,12 @@ def write(cargo: Cargo, path: Path, workers: Workers) -> list[str]:
                 "COCO JSON needs an area for each label. That of its mask, pose or oriented box "
                 "was taken, so the boxes' figures by size may change."
             )
-    elif cargo.is_joined and table.images.keys != images.keys:
-        columns["file_name"] = [cargo.image_names[image] for image in table.image.tolist()]
+    elif cargo.is_joined:
+        # Beside numbers that were made up here, the names fit the labels as they were.
+        if table.images.keys != images.keys:
+            columns["file_name"] = picked(cargo.image_names, table.image)
+        if table.classes.ids != classes.ids:
+            columns["category_name"] = picked(classes.names, table.label)
     if isinstance(table, GroundTruth) or "corners" not in cargo.shapes:
         table = replace(table, corners=None)
     is_list = isinstance(table, Predictions) and (is_bare or cargo.is_joined)
@@ -63,29 +63,22 @@ def write(cargo: Cargo, path: Path, workers: Workers) -> list[str]:
         if not is_list:
             catalogs = {"images": _images(cargo, table), "categories": table.classes.records()}
             head = {"info": {"description": "Converted by detscore"}, "licenses": [], **catalogs}
-            stream.write(encode(head)[:-1] + b',"annotations":')
-        stream.write(b"[")
-        stream.writelines(_records(table, columns, workers))
-        stream.write(b"]\n" if is_list else b"]}\n")
+            stream.write(JSON.encode(head)[:-1] + b',"annotations":')
+        write_records(stream, table, columns, workers)
+        stream.write(b"\n" if is_list else b"}\n")
     return notes
 
 
-def _records(
-    table: GroundTruth | Predictions, columns: Attributes, workers: Workers
-) -> Iterator[bytes]:
-    for first in range(0, len(table), ROWS_PER_PIECE):
-        rows = slice(first, first + ROWS_PER_PIECE)
-        records = coco_records(table[rows])
-        _add_fields(records, {name: values[rows] for name, values in columns.items()})
-        yield (b"," if first else b"") + encode(records)[1:-1]
-        workers.report("Writing", first + len(records), len(table))
-
-
-def _add_fields(records: list[dict[str, Any]], columns: Mapping[str, Sequence[Any]]) -> None:
-    for name, values in columns.items():
-        for record, value in zip(records, values, strict=True):
-            if value is not None:
-                record.setdefault(name, value)
+def write_records(
+    stream: BufferedIOBase, table: GroundTruth | Predictions, more: Attributes, workers: Workers
+) -> None:
+    table = replace(table, record=table.records)  # Or every piece would number all the rows.
+    stream.write(b"[")
+    for rows in pieces(len(table)):
+        records = coco_records(table[rows], {name: more[name][rows] for name in more})
+        stream.write((b"," if rows.start else b"") + JSON.encode(records)[1:-1])
+        workers.report("Writing", rows.start + len(records), len(table))
+    stream.write(b"]")
 
 
 def _label_fields(cargo: Cargo, truth: GroundTruth, workers: Workers) -> dict[str, Sequence[Any]]:
@@ -124,11 +117,11 @@ def _areas(cargo: Cargo, truth: GroundTruth, workers: Workers) -> Floats:
     return np.where(missing, areas, truth.area)
 
 
-def _images(cargo: Cargo, table: GroundTruth | Predictions) -> list[dict[str, Any]]:
+def _images(cargo: Cargo, table: GroundTruth | Predictions) -> list[Any]:
     images = table.images
-    records: list[dict[str, Any]] = [{"id": key} for key in images.keys]
     columns: dict[str, Sequence[Any]] = {
-        "file_name": images.file_names if images.has_ids else cargo.image_names
+        "id": images.keys,
+        "file_name": images.file_names if images.has_ids else cargo.image_names,
     }
     for name, sides in zip(("width", "height"), images.sizes.T.tolist(), strict=True):
         columns[name] = [None if isnan(side) else side if side % 1 else int(side) for side in sides]
@@ -137,8 +130,7 @@ def _images(cargo: Cargo, table: GroundTruth | Predictions) -> list[dict[str, An
             pairs = {*zip(*(column.tolist() for column in statements), strict=True)}
             if kind == "verified":  # A class with a box is known to be there, not to be absent.
                 pairs -= {*zip(table.image.tolist(), table.label.tolist(), strict=True)}
-            columns[name] = [[] for _ in records]
+            columns[name] = [[] for _ in images.keys]
             for image, label in sorted(pairs):
                 columns[name][image].append(table.classes.ids[label])
-    _add_fields(records, {**images.attributes, **columns})
-    return records
+    return records_of({"id": images.keys, **images.attributes, **columns})

@@ -39,7 +39,7 @@ def lists_array(lists: Ragged, missing: Any = None) -> pa.Array:
     return pa.LargeListArray.from_arrays(offsets, lists.packed(), mask=mask)
 
 
-def flat_table(cargo: Cargo, segmentation: pa.Array | None) -> pa.Table:
+def flat_table(cargo: Cargo, segmentation: pa.Array | pa.ChunkedArray | None) -> pa.Table:
     """`segmentation` is the masks, as the format holds them."""
     table = cargo.table
     images, classes = table.images, table.classes

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from detscore.formats.coco.table_records import polygons_of
-from detscore.formats.tabular.saving import save_parquet
 from detscore.formats.writers.cargo import Cargo
 from detscore.formats.writers.flat_table import HELD, flat_table, image_columns, lists_array
-from detscore.kernels.views import POLYGONS, RUN_LIST, RUN_STRING
+from detscore.formats.writers.records import polygons_of
+from detscore.formats.writers.table_files import save_parquet
+from detscore.kernels.views import NO_MASK, POLYGONS, RUN_LIST, RUN_STRING
 from detscore.tables.detections import GroundTruth
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
@@ -17,6 +17,7 @@ from detscore.workers import Workers
 
 
 def write(cargo: Cargo, path: Path, workers: Workers) -> list[str]:
+    cargo, notes = cargo.with_class_names(str.strip)
     table = cargo.table
     masks = _masks_array(table.masks) if table.masks and "masks" in cargo.shapes else None
     facts = {
@@ -26,8 +27,8 @@ def write(cargo: Cargo, path: Path, workers: Workers) -> list[str]:
     }
     if isinstance(table, GroundTruth) and table.classes.declared:
         facts["categories"] = table.classes.records()
-    save_parquet(flat_table(cargo, masks), path, facts)
-    return cargo.losses("Parquet", {*HELD, "unused classes", "sigmas", "frequencies"})
+    save_parquet(flat_table(cargo, masks), path, facts, workers)
+    return notes + cargo.losses("Parquet", {*HELD, "unused classes", "sigmas", "frequencies"})
 
 
 def _masks_array(masks: Masks) -> pa.Array:
@@ -39,21 +40,16 @@ def _masks_array(masks: Masks) -> pa.Array:
         pa.array(forms == RUN_STRING).buffers()[1],
         *map(pa.py_buffer, (offsets, characters.values)),
     ]
-    polygons = (
-        [None] * len(masks)
-        if not (forms == POLYGONS).any()
-        else [
-            polygons_of(masks, row) if form == POLYGONS else None
-            for row, form in enumerate(forms.tolist())
-        ]
-    )
+    polygons, counts = polygons_of(masks)
     runs = lists_array(masks.numbers.only(forms == RUN_LIST), forms != RUN_LIST)
     fields = {
-        "polygons": pa.array(polygons, pa.large_list(pa.large_list(pa.float64()))),
+        "polygons": pa.LargeListArray.from_arrays(
+            np.append(0, counts.cumsum()), lists_array(polygons), mask=pa.array(forms != POLYGONS)
+        ),
         "size": lists_array(Ragged.from_rows(masks.sizes).only(masks.has_runs), ~masks.has_runs),
         "counts": pa.Array.from_buffers(pa.large_binary(), len(masks), buffers),
         "runs": runs.cast(pa.large_list(pa.int64()), safe=False),
     }
     return pa.StructArray.from_arrays(
-        list(fields.values()), list(fields), mask=pa.array(forms == 0)
+        list(fields.values()), list(fields), mask=pa.array(forms == NO_MASK)
     )

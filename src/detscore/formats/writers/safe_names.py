@@ -44,7 +44,7 @@ def renaming_notes(
 ) -> list[str]:
     changed = [at for at, name in enumerate(wanted) if name != given[at]]
     return [
-        f"{counted(len(changed), noun)} got another name, to be safe and distinct as a file. "
+        f"{counted(len(changed), noun)} got another name, to be safe and distinct in this format. "
         f"First: {quoted(names[at])} is now {quoted(given[at])}."
         for at in changed[:1]
     ]

@@ -1,18 +1,23 @@
 """Writes Pascal VOC: an XML file for each image, or a result file for each class."""
 
 import re
+from collections.abc import Iterator
+from html import escape
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import numpy as np
 
+from detscore.formats.joining.naming import tidy_name
 from detscore.formats.writers.cargo import Cargo
 from detscore.formats.writers.folder_parts import (
     copy_pictures,
     number_lines,
     picture_names,
+    texts_by,
+    write_files,
     write_lines,
 )
+from detscore.formats.writers.records import JSON, picked
 from detscore.formats.writers.safe_names import image_stems, renaming_notes, safe_names
 from detscore.tables.arrays import Floats
 from detscore.tables.detections import GroundTruth, Predictions, Table
@@ -21,22 +26,23 @@ from detscore.workers import Workers
 
 FORMAT = "Pascal VOC"
 NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
-IMAGE = """\
+IMAGE = b"""\
 <annotation>
-  <filename>{}</filename>
-{}{}</annotation>
+  <filename>%s</filename>
+%s%s</annotation>
 """
-SIZE = "  <size><width>{}</width><height>{}</height><depth>3</depth></size>\n"
-OBJECT = """\
+SIZE = b"  <size><width>%s</width><height>%s</height><depth>3</depth></size>\n"
+OBJECT = b"""\
   <object>
-    <name>{}</name>
-    <difficult>{:d}</difficult>
-    <bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox>
+    <name>%s</name>
+    <difficult>%d</difficult>
+    <bndbox><xmin>%s</xmin><ymin>%s</ymin><xmax>%s</xmax><ymax>%s</ymax></bndbox>
   </object>
 """
 
 
 def write(cargo: Cargo, folder: Path, workers: Workers) -> list[str]:
+    cargo, renamed = cargo.with_class_names(lambda name: _legal(tidy_name(name)))
     table = cargo.table
     if table.normalised:
         cargo.require_sizes(FORMAT)
@@ -47,7 +53,7 @@ def write(cargo: Cargo, folder: Path, workers: Workers) -> list[str]:
         notes += _write_results(cargo, table, stems, folder, workers)
     if [*map(str, table.classes.ids)] != [*table.classes.names]:
         notes.append(f"{FORMAT} cannot hold class ids, so classes go by their names.")
-    return notes + cargo.losses(FORMAT, {"crowd", "difficult", "unused classes"})
+    return renamed + notes + cargo.losses(FORMAT, {"crowd", "difficult", "unused classes"})
 
 
 def _corners(table: Table) -> Floats:
@@ -55,42 +61,46 @@ def _corners(table: Table) -> Floats:
     return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
 
 
-def _number(value: float) -> str:
-    """Many readers take only whole numbers, so those have no point."""
-    return repr(value).removesuffix(".0")
+def _spelled(numbers: Floats) -> list[list[bytes]]:
+    """Column by column. Many readers take only whole numbers, so those have no point."""
+    lines = map(JSON.encode_lines, numbers.T.tolist())
+    return [each.replace(b".0\n", b"\n").split() for each in lines]
 
 
-def _text(name: str) -> str:
-    return escape(NOT_IN_XML.sub("\ufffd", name))
+def _legal(name: str) -> str:
+    return NOT_IN_XML.sub("\ufffd", name)
+
+
+def _text(name: str) -> bytes:
+    return escape(_legal(name), quote=False).encode()
 
 
 def _write_labels(
     cargo: Cargo, truth: GroundTruth, stems: list[str], folder: Path, workers: Workers
 ) -> list[str]:
-    (folder / "Annotations").mkdir()
     names = list(map(_text, truth.classes.names))
-    corners, difficult = _corners(truth), truth.difficult | truth.crowd
+
+    def objects(rows: GroundTruth) -> Iterator[bytes]:
+        flags = (rows.difficult | rows.crowd).tolist()
+        fields = zip(picked(names, rows.label), flags, *_spelled(_corners(rows)), strict=True)
+        return map(OBJECT.__mod__, fields)
+
     pictures = picture_names(cargo, stems) if cargo.pictures else cargo.image_names
-    for image, rows in enumerate(cargo.rows_by(truth.image, len(stems))):
-        columns = truth.label[rows].tolist(), difficult[rows].tolist(), corners[rows].tolist()
-        objects = "".join(
-            OBJECT.format(names[label], flag, *map(_number, box))
-            for label, flag, box in zip(*columns, strict=True)
-        )
-        sides = truth.images.sizes[image].tolist()
-        size = SIZE.format(*map(_number, sides)) if sides[0] > 0 else ""
-        text = IMAGE.format(_text(pictures[image]), size, objects)
-        (folder / "Annotations" / f"{stems[image]}.xml").write_bytes(text.encode())
-        workers.report("Writing", image + 1, len(stems))
+    sizes = (
+        b"" if b"null" in sides else SIZE % sides
+        for sides in zip(*_spelled(truth.images.sizes), strict=True)
+    )
+    parts = map(_text, pictures), sizes, texts_by(truth, truth.image, len(stems), objects)
+    texts = map(IMAGE.__mod__, zip(*parts, strict=True))
+    files = zip(map("{}.xml".format, stems), texts, strict=True)
+    write_files(folder / "Annotations", files, len(stems), workers)
     write_lines(folder / "ImageSets" / "Main" / "val.txt", stems)
     write_lines(folder / "classes.txt", truth.classes.names)
     copy_pictures(cargo, stems, folder / "JPEGImages")
-    spelled = [NOT_IN_XML.sub("\ufffd", name) for name in truth.classes.names]
-    notes = renaming_notes("class", truth.classes.names, truth.classes.names, spelled)
-    if truth.crowd.any():
-        crowds = counted(int(truth.crowd.sum()), "crowd region")
-        notes.append(f"{FORMAT} cannot hold {crowds}, so they are marked difficult.")
-    return notes
+    if not truth.crowd.any():
+        return []
+    crowds = counted(int(truth.crowd.sum()), "crowd region")
+    return [f"{FORMAT} cannot hold {crowds}, so they are marked difficult."]
 
 
 def _write_results(
@@ -98,11 +108,13 @@ def _write_results(
 ) -> list[str]:
     own = predictions.classes.names
     names = safe_names(own)
-    images = np.array([stem.encode() for stem in stems], object)
-    numbers = np.column_stack([predictions.score, _corners(predictions)])
-    for label, rows in enumerate(cargo.rows_by(predictions.label, len(names))):
-        ends = number_lines(numbers[rows].tolist()).splitlines(keepends=True)
-        lines = map(b" ".join, zip(images[predictions.image[rows]], ends, strict=True))
-        (folder / f"comp4_det_val_{names[label]}.txt").write_bytes(b"".join(lines))
-        workers.report("Writing", label + 1, len(names))
+    images = [f"{stem} ".encode() for stem in stems]
+
+    def lines(rows: Predictions) -> Iterator[bytes]:
+        numbers = number_lines(rows.score.tolist(), *_corners(rows).T.tolist())
+        return map(bytes.__add__, picked(images, rows.image), numbers)
+
+    texts = texts_by(predictions, predictions.label, len(names), lines)
+    files = zip(map("comp4_det_val_{}.txt".format, names), texts, strict=True)
+    write_files(folder, files, len(names), workers)
     return renaming_notes("class", own, own, names)

@@ -2,28 +2,33 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
-from detscore.formats.coco.table_records import polygons_of
+from detscore.formats.joining.naming import tidy_name
 from detscore.formats.writers.cargo import Cargo
 from detscore.formats.writers.folder_parts import (
     copy_pictures,
     number_lines,
     picture_names,
+    texts_by,
+    write_files,
     write_lines,
 )
+from detscore.formats.writers.outlines import outlines
+from detscore.formats.writers.records import lists_of, picked
 from detscore.formats.writers.safe_names import image_stems
 from detscore.kernels.views import POLYGONS
 from detscore.protocols.skeletons import SIGMA_FIELDS
-from detscore.tables.arrays import Floats, Longs
 from detscore.tables.catalogs import Classes
 from detscore.tables.detections import GroundTruth, Predictions, Table
 from detscore.tables.errors import counted
 from detscore.tables.masks import Masks
+from detscore.tables.ragged import Ragged
 from detscore.workers import Workers
 
 SIZES_FILE = "image_sizes.json"
@@ -31,6 +36,7 @@ MOST_UNNAMED_CLASSES = 10_000
 
 
 def write(cargo: Cargo, folder: Path, workers: Workers) -> list[str]:
+    cargo, renamed = cargo.with_class_names(tidy_name)
     table = cargo.table
     if not table.normalised:
         cargo.require_sizes("YOLO")
@@ -42,12 +48,10 @@ def write(cargo: Cargo, folder: Path, workers: Workers) -> list[str]:
     shape = _writable_shape(cargo, table)
     numbers, names = _class_numbers(table.classes)
     labels = folder / ("labels/val" if is_truth else "labels")
-    labels.mkdir(parents=True)
-    for image, rows in enumerate(cargo.rows_by(table.image, len(stems))):
-        if is_truth or len(rows):
-            lines = _lines(table, rows, image, shape, numbers)
-            (labels / f"{stems[image]}.txt").write_bytes(number_lines(lines))
-        workers.report("Writing", image + 1, len(stems))
+    lines = partial(_lines, shape, numbers, _pose_length(table))
+    texts = texts_by(table, table.image, len(stems), lines)
+    files = ((f"{s}.txt", text) for s, text in zip(stems, texts, strict=True) if text or is_truth)
+    write_files(labels, files, len(stems), workers)
     if is_truth:
         _write_config(cargo, folder, stems, names, table if shape == "keypoints" else None)
         copy_pictures(cargo, stems, folder / "images" / "val")
@@ -57,7 +61,7 @@ def write(cargo: Cargo, folder: Path, workers: Workers) -> list[str]:
         notes.append("YOLO cannot hold class ids, so classes were numbered from 0.")
     if shape == "masks":
         notes += _polygon_notes(table)
-    return notes + losses("YOLO", {shape, "unused classes", "sigmas"})
+    return renamed + notes + losses("YOLO", {shape, "unused classes", "sigmas"})
 
 
 def _writable_shape(cargo: Cargo, table: Table) -> str:
@@ -87,39 +91,27 @@ def _class_numbers(classes: Classes) -> tuple[list[int], list[str]]:
     return [*range(len(classes))], [*classes.names]
 
 
-def _lines(
-    table: Table, rows: Longs, image: int, shape: str, numbers: list[int]
-) -> list[list[float]]:
-    size = np.ones(2) if table.normalised else table.images.sizes[image]
+def _lines(shape: str, numbers: list[int], pose_length: int, table: Table) -> list[bytes]:
+    sizes = np.ones((len(table), 2)) if table.normalised else table.images.sizes[table.image]
+    columns: list[Any]
     if shape == "masks" and table.masks:
-        shapes = [(_outline(table.masks, row) / size).ravel().tolist() for row in rows.tolist()]
+        points, counts = outlines(table.masks)
+        shares = points / sizes.repeat(counts, axis=0)
+        columns = [lists_of(Ragged.from_lengths(shares.ravel(), 2 * counts))]
     elif shape == "corners" and table.corners is not None:
-        shapes = (table.corners[rows] / size).reshape(-1, 8).tolist()
+        columns = (table.corners / sizes[:, None]).reshape(-1, 8).T.tolist()
     else:
-        boxes = table.boxes_xywh[rows]
-        columns = [(boxes[:, :2] + boxes[:, 2:] / 2) / size, boxes[:, 2:] / size]
-        if shape == "keypoints" and table.keypoints and len(rows):
-            poses = table.keypoints[rows]
-            points = np.zeros((len(rows), _pose_length(table)))
-            points[poses.lengths > 0] = poses.packed().reshape(-1, points.shape[1])
-            columns.append(points / np.tile([*size, 1], points.shape[1] // 3))
-        shapes = np.hstack(columns).tolist()
-    ends = table.score[rows, None].tolist() if isinstance(table, Predictions) else [[]] * len(rows)
-    return [
-        [numbers[label], *coordinates, *end]
-        for label, coordinates, end in zip(table.label[rows].tolist(), shapes, ends, strict=True)
-    ]
-
-
-def _outline(masks: Masks, row: int) -> Floats:
-    """One polygon, which goes from each part to the next and back along the same line."""
-    polygons = [each for each in polygons_of(masks, row) if len(each) > 1]
-    outline, *others = (np.reshape(each[: len(each) // 2 * 2], (-1, 2)) for each in polygons)
-    for part in others:
-        near = int(np.abs(outline - part.mean(axis=0)).sum(axis=1).argmin())
-        start = int(np.abs(part - outline[near]).sum(axis=1).argmin())
-        outline = np.vstack([outline[: near + 1], part[start:], part[: start + 1], outline[near:]])
-    return outline
+        corners, sides = np.hsplit(table.boxes_xywh, 2)
+        columns = np.hstack([(corners + sides / 2) / sizes, sides / sizes]).T.tolist()
+        if shape == "keypoints" and table.keypoints:
+            poses = np.zeros((len(table), pose_length // 3, 3))
+            given = table.keypoints.packed().reshape(-1, *poses.shape[1:])
+            poses[table.keypoints.lengths > 0] = given
+            poses[..., :2] /= sizes[:, None]
+            columns.append(poses.reshape(len(table), -1).tolist())
+    if isinstance(table, Predictions):
+        columns.append(table.score.tolist())
+    return number_lines(picked(numbers, table.label), *columns)
 
 
 def _polygon_notes(table: Table) -> list[str]:
