@@ -117,7 +117,9 @@ def finished(ax: "Axes", title: str, note: str = "", x: str = "", y: str = "") -
     """Adds the words, and makes all text plain, in fonts that have its letters."""
     from matplotlib.text import Text
 
-    ax.set_title(title, loc="left", color=INK, fontsize=11, weight="bold", pad=20 if note else 8)
+    # Without `y`, matplotlib measures every tick label again to place the title.
+    pad = 20 if note else 8
+    ax.set_title(title, loc="left", y=1, pad=pad, color=INK, fontsize=11, weight="bold")
     offset: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
     ax.annotate(note, (0, 1), (0, 7), color=MUTED, fontsize=8.5, **offset)
     ax.set_xlabel(x, color=INK, fontsize=9.5)

@@ -1,8 +1,8 @@
 """Precision and recall: against each other, and against the score."""
 
 from collections.abc import Iterable
-from math import ceil
-from typing import TYPE_CHECKING, NamedTuple
+from math import ceil, nan
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,7 @@ RECALLS = np.linspace(0, 1, 501)
 MOST_POINTS = 1000
 MOST_GREY_CURVES = 100
 MOST_PANELS, PANELS_ACROSS = 30, 5
+PANEL_GRID = [0, 1, 1, nan, 0, 1, nan, 0.5, 0.5], [1, 1, 0, nan, 0.5, 0.5, nan, 0, 1]
 
 
 class ClassCurve(NamedTuple):
@@ -46,9 +47,9 @@ class ClassCurve(NamedTuple):
         kept = _thinned(len(self.recall))
         return self.recall[kept].repeat(2), np.column_stack([self.precision, dips])[kept].ravel()
 
-    def draw(self, ax: "Axes", colour: str) -> None:
-        ax.plot(*self.sawtooth, color=colour, linewidth=0.8, alpha=0.45)
-        ax.plot(RECALLS, self.envelope, color=colour, linewidth=1.6)
+    def draw(self, ax: "Axes", colour: str, **style: Any) -> None:
+        ax.plot(*self.sawtooth, color=colour, linewidth=0.8, alpha=0.45, **style)
+        ax.plot(RECALLS, self.envelope, color=colour, linewidth=1.6, **style)
 
 
 def precision_recall(
@@ -101,6 +102,8 @@ def precision_recall_by_class(
     iou: float | None = None,
 ) -> "Axes":
     """A small panel for each class, best first: those of `classes`, or the 30 with most objects."""
+    from matplotlib.transforms import Affine2D
+
     scores = scores_of(result)
     iou, ranked = _ranked_curves(scores, iou)
     shown = _chosen(scores, ranked, iou, classes, MOST_PANELS)
@@ -111,26 +114,24 @@ def precision_recall_by_class(
     down = max(1, ceil(len(shown) / across))
     ax = canvas.prepared(ax, (min(3.5 * across, 9), 0.9 + down * min(7 / across, 2.8)))
     ax.set_axis_off()
+    ax.set(xlim=(-0.01, across), ylim=(down, 0))
+    width, height = 0.92, 0.95 - 0.045 * across
     for place, curve in enumerate(shown):
         row, column = divmod(place, across)
-        panel = ax.inset_axes(
-            (
-                column / across,
-                1 - (row + 0.97) / down,
-                0.92 / across,
-                (0.97 - 0.045 * across) / down,
-            )
-        )
-        canvas.prepared(panel).fill_between(RECALLS, curve.envelope, color=BLUE, alpha=0.1, lw=0)
-        curve.draw(panel, BLUE)
-        panel.set(xlim=(0, 1.01), ylim=(0, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        panel.tick_params(labelbottom=False, labelleft=False, length=0)
-        panel.set_title(
-            short(curve.name, min(105 // across, 36)), loc="left", fontsize=9, color=INK, pad=3
-        )
-        box = {"facecolor": "white", "edgecolor": FAINT, "pad": 2}
-        panel.text(0.05, 0.07, f"AP {share(curve.ap)}", fontsize=8, color=INK, bbox=box)
+        # A panel is a part of the one axes, since axes of its own take five times as long.
+        panel = Affine2D().scale(width, -height).translate(column, row + 0.97) + ax.transData
+        _draw_panel(ax, curve, short(curve.name, min(105 // across, 36)), transform=panel)
     return canvas.finished(ax, titled(scores, "precision and recall by class", iou), note)
+
+
+def _draw_panel(ax: "Axes", curve: ClassCurve, title: str, **place: Any) -> None:
+    ax.plot(*PANEL_GRID, color=FAINT, linewidth=0.7, zorder=0, **place)
+    ax.fill([0, *RECALLS, 1], [0, *curve.envelope, 0], color=BLUE, alpha=0.1, lw=0, **place)
+    curve.draw(ax, BLUE, **place)
+    ax.plot([0, 0, 1], [1, 0, 0], color=MUTED, linewidth=0.8, **place)
+    ax.text(0, 1.03, title, va="bottom", fontsize=9, color=INK, **place)
+    box = {"facecolor": "white", "edgecolor": FAINT, "pad": 2}
+    ax.text(0.05, 0.07, f"AP {share(curve.ap)}", fontsize=8, color=INK, bbox=box, **place)
 
 
 def score_curves(result: Scores | Answers, ax: "Axes | None" = None) -> "Axes":

@@ -1,7 +1,9 @@
 """One image of the gallery: its thumbnail, and its shapes as SVG paths."""
 
 from base64 import b64encode
+from collections.abc import Iterator
 from io import BytesIO
+from itertools import islice
 from math import ceil
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -62,7 +64,10 @@ def make_card(answers: Answers, steps: ScoreSteps, image: int, path: str | None,
             "picture": picture and _thumbnail(picture),
             "counts": changes(map(count_cells, steps.of_image(image))),
             "cut": cut,
-            "marks": [_state(answers, steps, each) | _shape(each, scale, frame) for each in marks],
+            "marks": [
+                _state(answers, steps, mark) | shape
+                for mark, shape in zip(marks, _shapes(marks, scale, frame), strict=True)
+            ],
         },
         {mark.row: at for at, mark in enumerate(marks) if mark.score is None},
         {mark.row: at for at, mark in enumerate(marks) if mark.score is not None},
@@ -102,20 +107,37 @@ def _state(answers: Answers, steps: ScoreSteps, mark: Mark) -> dict[str, Any]:
     return state | {"error": error} if error else state
 
 
-def _shape(mark: Mark, scale: Floats, frame: Floats) -> dict[str, Any]:
-    def line(points: Floats) -> str:
-        placed = np.clip(points * scale, -GRID, 2 * GRID).round().astype(int)
-        moves = np.diff(placed, axis=0, prepend=0).ravel().tolist()
-        return "M{} {}l".format(*moves) + (" ".join(map(str, moves[2:])) or "0 0")
+def _shapes(marks: list[Mark], scale: Floats, frame: Floats) -> Iterator[dict[str, Any]]:
+    """All are placed at once, since NumPy is slow on four corners at a time."""
+    if not marks:
+        return
+    vertices = [mark.outline.vertices for mark in marks]
+    percents = np.clip(np.concatenate(vertices) * scale / frame * 100, 0, 100)
+    starts = np.cumsum([0, *map(len, vertices[:-1])])
+    bounds = np.hstack([end.reduceat(percents, starts) for end in (np.minimum, np.maximum)])
+    strokes = [
+        (
+            [ring[:: ceil(len(ring) / MOST_VERTICES)] for ring in rings if len(ring)],
+            list(segments),
+            list(points[:, None]),
+        )
+        for rings, segments, points in (mark.outline for mark in marks)
+    ]
+    paths = _paths([line for own in strokes for kind in own for line in kind], scale)
+    for (rings, bones, dots), box in zip(strokes, bounds.round(1).tolist(), strict=True):
+        closed = "".join(path + "z" for path in islice(paths, len(rings)))
+        shape = {"path": closed + "".join(islice(paths, len(bones))), "bounds": box}
+        yield shape | {"dots": "".join(islice(paths, len(dots)))} if dots else shape
 
-    rings, segments, points = mark.outline
-    closed = [line(ring[:: ceil(len(ring) / MOST_VERTICES)]) + "z" for ring in rings if len(ring)]
-    percents = np.clip(mark.outline.vertices * scale / frame * 100, 0, 100)
-    shape = {
-        "path": "".join([*closed, *map(line, segments)]),
-        "bounds": np.append(percents.min(axis=0), percents.max(axis=0)).round(1).tolist(),
-    }
-    return shape | {"dots": "".join(map(line, points[:, None]))} if len(points) else shape
+
+def _paths(lines: list[Floats], scale: Floats) -> Iterator[str]:
+    """Each as SVG: its first point, and the moves from there."""
+    placed = np.clip(np.concatenate(lines) * scale, -GRID, 2 * GRID).round().astype(int)
+    points, moves, start = placed.tolist(), np.diff(placed, axis=0).ravel().tolist(), 0
+    for line in lines:
+        own = moves[2 * start : 2 * (start + len(line) - 1)] or (0, 0)
+        yield "M{} {}l".format(*points[start]) + " ".join(map(str, own))
+        start += len(line)
 
 
 def _doubt(suspect: Suspect) -> str:
