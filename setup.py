@@ -14,8 +14,13 @@ SHARED_MODULE = "detscore.kernels._shared"
 CHECK_BOUNDS = os.environ.get("DETSCORE_CHECK_BOUNDS") == "1"
 GENERATED = Path("build/cython-checked" if CHECK_BOUNDS else "build/cython")
 
-# Fused multiply-add would change the last bit of an overlap.
-FLAGS = ["/fp:strict"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
+# Fused multiply-add is off, since it would change the last bit of an overlap.
+if sys.platform == "win32":
+    FLAGS = ["/fp:strict", "/FIintrin.h"]
+    FLAGS += ["/DLEADING_ZEROS=_lzcnt_u64", "/DTRAILING_ZEROS=_tzcnt_u64"]
+else:
+    FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
+    FLAGS += ["-DLEADING_ZEROS=__builtin_clzll", "-DTRAILING_ZEROS=__builtin_ctzll"]
 
 extensions = [
     Extension(f"detscore.kernels.{path.stem}", [path.as_posix()], extra_compile_args=FLAGS)

@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from detscore.kernels.views import NAN, Size, Word, memcpy
+    from detscore.kernels.views import NAN, Size, Word, leading_zeros, memcpy
 
 # Coordinates and scores never need more, and no result in this range overflows or is subnormal.
 WIDEST_EXPONENT = cython.declare(cython.Py_ssize_t, 64)
@@ -39,23 +39,13 @@ def _high_product(left: Word, right: Word) -> Word:
     return (left >> 32) * (right >> 32) + (middle >> 32) + (other_middle >> 32)
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _leading_zeros(digits: Word) -> Size:
-    # Keeping only ones that follow a zero stops the conversion from rounding up a power of two.
-    approximate: float = cython.cast(cython.double, digits & ~(digits >> 1))
-    bits: Word = 0
-    memcpy(cython.address(bits), cython.address(approximate), 8)
-    return 1086 - (bits >> 52)
-
-
 def nearest_double(digits: Word, exponent: Size) -> float:
-    """NaN where 64 bits of the power cannot settle the rounding. `digits` is not 0."""
+    """NaN where 64 bits of the power cannot settle the rounding."""
+    if digits == 0:
+        return 0
     if exponent < -WIDEST_EXPONENT or exponent > WIDEST_EXPONENT:
         return NAN
-    zeros: Size = _leading_zeros(digits)
+    zeros: Size = leading_zeros(digits)
     product: Word = _high_product(digits << zeros, MANTISSAS[exponent + WIDEST_EXPONENT])
     dropped: Size = 10 + (product >> 63)
     one: Word = 1

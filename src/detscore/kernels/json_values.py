@@ -21,16 +21,17 @@ if not cython.compiled:
         Size,
         Text,
         Word,
+        WordPointer,
         memcpy,
+        trailing_zeros,
     )
 
 PADDING = 64
 MAX_NESTING = 200
 
 _MAX_NESTING = cython.declare(cython.Py_ssize_t, MAX_NESTING)
-# These are exact as doubles.
-POWERS_OF_TEN = cython.declare(cython.double[23])  # type: ignore[misc, valid-type]
-POWERS_OF_TEN[:] = [float(f"1e{power}") for power in range(23)]
+POWERS_OF_TEN = cython.declare(cython.double[9])  # type: ignore[misc, valid-type]
+POWERS_OF_TEN[:] = [float(f"1e{power}") for power in range(9)]
 
 
 def value_span(block: Bytes, at: Size) -> tuple[int, int]:
@@ -64,7 +65,7 @@ def _in_every_byte(byte: Word) -> Word:
 @cython.exceptval(check=False)
 def _first_marked(marks: Word) -> Size:
     """The index of the first byte whose top bit is set."""
-    return (((marks & (~marks + 1)) >> 7) * cython.cast(Word, 0x0001020304050607)) >> 56
+    return trailing_zeros(marks) >> 3
 
 
 @cython.cfunc
@@ -93,8 +94,7 @@ def _non_digits(word: Word) -> Word:
 @cython.nogil
 @cython.exceptval(check=False)
 def _eight_digits(word: Word) -> Word:
-    """Joins neighbouring digits into pairs, then fours, then all eight."""
-    word -= _in_every_byte(48)
+    """Joins bytes of 0 to 9 into pairs, then fours, then one number."""
     word = (word * 10 + (word >> 8)) & cython.cast(Word, 0x00FF00FF00FF00FF)
     word = (word * 100 + (word >> 16)) & cython.cast(Word, 0x0000FFFF0000FFFF)
     return (word * 10000 + (word >> 32)) & cython.cast(Word, 0xFFFFFFFF)
@@ -202,19 +202,6 @@ def _python_float(text: Text, start: Size, stop: Size) -> float:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _read_named_number(text: Text, at: Size, value: FloatPointer) -> Size:
-    """What Python's `json` writes for floats that are not finite."""
-    if text[at] == ord("N"):
-        value[0] = NAN
-        return _skip_word(text, at, b"NaN")
-    negative: cython.bint = text[at] == ord("-")
-    value[0] = -INFINITY if negative else INFINITY
-    return _skip_word(text, at + negative, b"Infinity")
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def _read_exponent(text: Text, at: Size, exponent: LongPointer) -> Size:
     negative: cython.bint = text[at] == ord("-")
     at += text[at] in b"+-"
@@ -229,80 +216,108 @@ def _read_exponent(text: Text, at: Size, exponent: LongPointer) -> Size:
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _long_decimal(text: Text, start: Size, stop: Size, digits: Word, exponent: Size) -> float:
-    """The magnitude of a number that one exact multiplication or division cannot give."""
-    first: Size = start
-    while text[first] in b"0.":
-        first += 1
-    last: Size = first
+def _significant_digits(text: Text, at: Size) -> Size:
     count: Size = 0
-    if stop - first > 19:
-        while _is_digit(text[last]) or text[last] == ord("."):
-            count += text[last] != ord(".")
-            last += 1
-    # More than 19 digits have overflowed `digits`.
-    value: float = nearest_double(digits, exponent) if digits and count <= 19 else NAN
-    return value if value == value else _python_float(text, start, stop)
+    while text[at] in b"0.":
+        at += 1
+    while _is_digit(text[at]) or text[at] == ord("."):
+        count += text[at] != ord(".")
+        at += 1
+    return count
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _scan_number(text: Text, at: Size, value: FloatPointer, convert: cython.bint) -> Size:
-    """Inlined with `convert` constant, so that skipping does none of the arithmetic."""
-    negative: cython.bint = False
-    if text[at] == ord("-"):
-        negative = True
-        at += 1
-    start: Size = at
+def _read_digits(text: Text, at: Size, digits: WordPointer) -> Size:
+    """Appends a run of digits to `digits`, with no branch on where in a word it ends."""
+    word: Word = _eight_bytes(text, at)
+    while not _non_digits(word):
+        digits[0] = 100000000 * digits[0] + _eight_digits(word - _in_every_byte(48))
+        at += 8
+        word = _eight_bytes(text, at)
+    count: Size = _first_marked(_non_digits(word))
+    last: Word = (word - _in_every_byte(48)) << 8 << (56 - 8 * count)
+    digits[0] = cython.cast(Long, POWERS_OF_TEN[count]) * digits[0] + _eight_digits(last)
+    return at + count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _read_any_number(text: Text, at: Size, value: FloatPointer) -> Size:
+    negative: cython.bint = text[at] == ord("-")
+    start: Size = at + negative
+    if not _is_digit(text[start]):
+        # What Python's `json` writes for floats that are not finite.
+        value[0] = NAN if text[at] == ord("N") else -INFINITY if negative else INFINITY
+        if text[at] == ord("N"):
+            return _skip_word(text, at, b"NaN")
+        return _skip_word(text, start, b"Infinity")
     digits: Word = 0
     exponent: Long = 0
-    if not _is_digit(text[at]):
-        return _read_named_number(text, at - negative, value)
-    if text[at] == ord("0"):
-        at += 1
-    else:
-        while _is_digit(text[at]):
-            digits = 10 * digits + text[at] - 48
-            at += 1
+    at = start + 1 if text[start] == ord("0") else _read_digits(text, start, cython.address(digits))
     if text[at] == ord("."):
-        at += 1
-        fraction: Size = at
-        while not _non_digits(_eight_bytes(text, at)):
-            digits = 100000000 * digits + _eight_digits(_eight_bytes(text, at))
-            at += 8
-        while _is_digit(text[at]):
-            digits = 10 * digits + text[at] - 48
-            at += 1
+        fraction: Size = at + 1
+        at = _read_digits(text, fraction, cython.address(digits))
         if at == fraction:
             return ~at
         exponent = fraction - at
+    overflowed: cython.bint = at - start > 19 and _significant_digits(text, start) > 19
     if text[at] | 32 == ord("e"):
         at = _read_exponent(text, at + 1, cython.address(exponent))
-    if not convert or at < 0:
-        return at
-    magnitude: float
-    # Clinger's path: both operands are exact, so the one rounding is the right one.
-    if at - start <= 19 and digits >> 53 == 0 and -22 <= exponent <= 0:
-        magnitude = cython.cast(Size, digits) / POWERS_OF_TEN[-exponent]
-    else:
-        magnitude = _long_decimal(text, start, at, digits, exponent)
+        if at < 0:
+            return at
+    magnitude: float = NAN if overflowed else nearest_double(digits, exponent)
+    if magnitude != magnitude:
+        magnitude = _python_float(text, start, at)
     value[0] = -magnitude if negative else magnitude
     return at
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _read_unsigned(text: Text, at: Size, value: FloatPointer) -> Size:
+    """From a digit on. Takes a short number, such as 317.73, with no branch on its length."""
+    word: Word = _eight_bytes(text, at)
+    ends: Word = (word + _in_every_byte(70) | word - _in_every_byte(46)) & _in_every_byte(128)
+    if not ends:
+        return _read_any_number(text, at, value)
+    length: Size = _first_marked(ends)
+    # The number's bytes, at the top of the word: 0 to 9, or 30 for a point and 31 for a slash.
+    digits: Word = (word ^ _in_every_byte(ord("0"))) << (64 - 8 * length)
+    point: Word = digits >> 4 & _in_every_byte(1)
+    odd_point: Word = point & (point - 1) | point & digits | point >> 56  # Second, slash or last.
+    leading_zero: cython.bint = word & 0x10FF == 0x1030
+    if odd_point or leading_zero or text[at + length] | 32 == ord("e"):
+        return _read_any_number(text, at, value)
+    if not point:
+        value[0] = cython.cast(Long, _eight_digits(digits))
+        return at + length
+    # The digits before the point move up into its place.
+    digits += 255 * (digits & (point - 1)) - 30 * point
+    # Clinger's path: both operands are exact, so the one rounding is the right one.
+    value[0] = cython.cast(Long, _eight_digits(digits)) / POWERS_OF_TEN[7 - _first_marked(point)]
+    return at + length
+
+
 def read_number(text: Text, at: Size, value: FloatPointer) -> Size:
     """Also takes true and false, and a number in quotes, as converters write them."""
+    if _is_digit(text[at]):
+        return _read_unsigned(text, at, value)
     if text[at] == ord('"'):
-        at = _scan_number(text, at + 1, value, True)
+        at = _read_any_number(text, at + 1, value)
         return at if at < 0 else _skip_word(text, at, b'"')
     if text[at] >= ord("f"):
         value[0] = text[at] == ord("t")
         return _skip_word(text, at, b"true") if value[0] else _skip_word(text, at, b"false")
-    return _scan_number(text, at, value, True)
+    return _read_any_number(text, at, value)
 
 
 def read_numbers(text: Text, at: Size, out: FloatPointer, length: LongPointer) -> Size:
@@ -321,30 +336,55 @@ def _read_list(
     at = _skip_space(text, at + 1)
     if text[at] == ord("]"):
         return at + 1
+    count: Size = length[0]
     while True:
         if _is_digit(text[at]):
-            at = _scan_number(text, at, out + length[0], True)
-            length[0] += 1
+            at = _read_unsigned(text, at, out + count)
+            count += 1
         elif text[at] == ord("[") and may_nest:
+            length[0] = count
             at = _read_list(text, at, out, length, False)
+            count = length[0]
         else:
-            at = read_number(text, at, out + length[0])
-            length[0] += 1
+            at = read_number(text, at, out + count)
+            count += 1
         if at < 0:
             return at
         if text[at] != ord(","):
             at = _skip_space(text, at)
             if text[at] != ord(","):
+                length[0] = count
                 return at + 1 if text[at] == ord("]") else ~at
         at = _skip_space(text, at + 1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _skip_unsigned(text: Text, start: Size) -> Size:
+    """From a digit on. With nothing to add up, a byte at a time is the faster way."""
+    unused = cython.declare(cython.double)
+    at: Size = start + 1
+    while text[start] != ord("0") and _is_digit(text[at]):
+        at += 1
+    if text[at] == ord(".") and _is_digit(text[at + 1]):
+        at += 2
+        while not _non_digits(_eight_bytes(text, at)):
+            at += 8
+        while _is_digit(text[at]):
+            at += 1
+    if text[at] | 32 == ord("e") or text[at] == ord("."):
+        return _read_any_number(text, start, cython.address(unused))
+    return at
 
 
 def skip_value(text: Text, at: Size, depth: Size) -> Size:
     unused = cython.declare(cython.double)
     if text[at] == ord('"'):
         return skip_string(text, at)
-    if text[at] < ord("["):
-        return _scan_number(text, at, cython.address(unused), False)
+    if _is_digit(text[at]):
+        return _skip_unsigned(text, at)
     if text[at] in b"[{":
         return _skip_container(text, at, depth) if depth < _MAX_NESTING else ~at
     if text[at] == ord("n"):
@@ -356,7 +396,6 @@ def skip_value(text: Text, at: Size, depth: Size) -> Size:
 @cython.nogil
 @cython.exceptval(check=False)
 def _skip_container(text: Text, at: Size, depth: Size) -> Size:
-    unused = cython.declare(cython.double)
     keyed: cython.bint = text[at] == ord("{")
     closer: Size = text[at] + 2
     at = _skip_space(text, at + 1)
@@ -372,7 +411,7 @@ def _skip_container(text: Text, at: Size, depth: Size) -> Size:
                 return ~at
             at = _skip_space(text, at + 1)
         if _is_digit(text[at]):
-            at = _scan_number(text, at, cython.address(unused), False)
+            at = _skip_unsigned(text, at)
         else:
             at = skip_value(text, at, depth + 1)
         if at < 0:

@@ -19,7 +19,7 @@ if not cython.compiled:
         Size,
         Word,
         WordPointer,
-        memcpy,
+        trailing_zeros,
     )
 
 BANDS = cython.declare(cython.const[cython.Py_ssize_t], 32)
@@ -61,17 +61,6 @@ class Overlap:
             for prediction in range(self.prediction_hulls.shape[0]):
                 for row in range(count):
                     table[prediction, row] = self.measure(prediction, row, row, regions[row], 0)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _lowest_bit(bits: Word) -> Size:
-    """Reads the index from the exponent of that bit as a float."""
-    power: float = cython.cast(cython.double, bits & (~bits + 1))
-    memcpy(cython.address(bits), cython.address(power), 8)
-    return (bits >> 52) - 1023
 
 
 @cython.final
@@ -257,7 +246,7 @@ class Pairing:
                     self.objects = np.concatenate([self.objects, self.objects])
                     self.overlaps = np.concatenate([self.overlaps, self.overlaps])
             while near:
-                slot: Size = 64 * word + _lowest_bit(near)
+                slot: Size = 64 * word + trailing_zeros(near)
                 near &= near - 1
                 row: Size = self.object_rows[first + slot]
                 region: cython.bint = self.roles[row] & REGION

@@ -5,6 +5,11 @@ from libc.stdio cimport fclose, feof, fopen, fread, setbuf
 from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy, memmove
 
+# setup.py names the compiler's own functions for these.
+cdef extern from * nogil:
+    int leading_zeros "LEADING_ZEROS"(uint64_t bits)
+    int trailing_zeros "TRAILING_ZEROS"(uint64_t bits)
+
 ctypedef void Void
 ctypedef Py_ssize_t Size
 ctypedef int64_t Long

@@ -50,6 +50,8 @@ WordPointer: TypeAlias = Any
 FloatPointer: TypeAlias = Any
 ConstFloatPointer: TypeAlias = Any
 
+leading_zeros: Callable[[int], int]  # Of a word that is not 0.
+trailing_zeros: Callable[[int], int]
 memcmp: Callable[[object, object, int], int]
 memcpy: Callable[[object, object, int], None]
 memmove: Callable[[object, object, int], None]
