@@ -12,6 +12,7 @@ if not cython.compiled:
         LongPointer,
         Size,
         Void,
+        Word,
         memmove,
     )
 
@@ -63,9 +64,10 @@ class Intervals:
         return 0
 
     def area(self, first: Size, stop: Size) -> Long:
+        edges: LongPointer = cython.address(self.edges[first])
         pixels: Long = 0
-        for interval in range((stop - first) // 2):
-            pixels += self.edges[first + 2 * interval + 1] - self.edges[first + 2 * interval]
+        for interval in range((stop - first) >> 1):
+            pixels += edges[2 * interval + 1] - edges[2 * interval]
         return pixels
 
     def shared(self, left: Size, left_stop: Size, right: Size, right_stop: Size) -> Long:
@@ -76,8 +78,14 @@ class Intervals:
             left_end: Long = edges[left + 1]
             right_end: Long = edges[right + 1]
             pixels += max(min(left_end, right_end) - max(edges[left], edges[right]), 0)
-            left += 2 * (left_end <= right_end)
-            right += 2 * (right_end <= left_end)
+            # Usually both are done with their column. Past a mask's end, either answer is right.
+            if edges[left + 2] >= right_end and edges[right + 2] >= left_end:
+                left += 2
+                right += 2
+            elif left_end <= right_end:
+                left += 2
+            else:
+                right += 2
         return pixels
 
     def box(self, first: Size, height: Long, xywh: FloatPointer) -> Void:
@@ -92,10 +100,12 @@ class Intervals:
         lower: Long = 0
         for interval in range((self.top - first) // 2):
             start: Long = edges[first + 2 * interval]
-            # The next interval is nearly always in this column or the next: no division.
-            column_start += height if start - column_start >= height else 0
-            if start - column_start >= height:
-                column_start = start - start % height
+            # An interval is nearly always in the next column, or in the same: no division.
+            column_start += height
+            if cython.cast(Word, start - column_start) >= cython.cast(Word, height):
+                column_start -= height
+                if start - column_start >= height:
+                    column_start = start - start % height
             upper = min(upper, start - column_start)
             lower = max(lower, edges[first + 2 * interval + 1] - column_start)
         if lower > height:

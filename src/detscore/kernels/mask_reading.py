@@ -85,6 +85,20 @@ def _push_string(stack: Intervals, text: Text, size: Size, pixels: Long) -> Size
         top = _end_run(edges, first, top, length, position)
         before_last, last = last, length
         runs += 1
+        # Most runs are close to the one before last and take one character: two at a time.
+        while runs > 2 and at + 1 < size:
+            group = cython.cast(Word, text[at]) - 48
+            next_group: Word = cython.cast(Word, text[at + 1]) - 48
+            length = before_last + (group ^ 16) - 16
+            next_length: Long = last + (next_group ^ 16) - 16
+            if group | next_group >= 32 or length <= 0 or next_length <= 0:
+                break
+            edges[top] = position + length
+            position += length + next_length
+            edges[top + 1] = position
+            before_last, last = length, next_length
+            top += 2
+            at += 2
     stack.top = _end_mask(edges, first, top, position)
     return SOUND if position == pixels else WRONG_TOTAL
 

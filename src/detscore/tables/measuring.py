@@ -31,7 +31,11 @@ def measured_masks(table: Table, canvases: Ints, fill: Bools, workers: Workers) 
     masks = table.masks
     assert masks is not None
     polygons = masks.forms == POLYGONS
-    masks = replace(masks, sizes=np.where(polygons[:, None], canvases[table.image], masks.sizes))
+    if polygons.any():
+        sizes = np.where(polygons[:, None], canvases[table.image], masks.sizes)
+        masks = replace(masks, sizes=sizes)
+    elif masks.areas is not None:
+        return masks  # Run lengths measure the same on any canvas.
     heights, widths = masks.sizes.T.astype(np.int64)
     table.refuse(
         (np.maximum(heights, widths) > MAX_MASK_SIDE) | (heights * widths > MAX_MASK_PIXELS),
@@ -85,14 +89,21 @@ def with_boxes(table: AnyTable, missing: Bools, workers: Workers) -> AnyTable:
         masks = measured_masks(table, whole_sizes(table.images.sizes[:, ::-1]), by_mask, workers)
         assert masks.boxes_xywh is not None
         assert masks.areas is not None
-        boxes = np.where(by_mask[:, None], masks.boxes_xywh, boxes)
+        boxes = _where(by_mask, masks.boxes_xywh, boxes)
         table = replace(table, masks=masks)
         if is_predicted:
-            table = replace(table, area=np.where(by_mask, masks.areas, np.nan))  # type: ignore[call-arg]
+            table = replace(table, area=_where(by_mask, masks.areas, np.nan))  # type: ignore[call-arg]
         missing = missing & ~(by_mask & (masks.drawn | (table.keypoints is None)))
     if table.keypoints and (by_pose := missing & (table.keypoints.lengths > 0)).any():
         extents, _ = pose_extents(table, workers, flagged_only=not is_predicted)
-        boxes = np.where(by_pose[:, None], extents, boxes)
+        boxes = _where(by_pose, extents, boxes)
         missing = missing & ~by_pose
     table.refuse(missing, "has no bbox, and no segmentation or keypoints to take one from.")
     return replace(table, boxes_xywh=boxes)
+
+
+def _where(rows: Bools, chosen: Floats, other: Floats | float) -> Floats:
+    """Without a copy in the usual case, that all rows are chosen."""
+    if rows.all():
+        return chosen
+    return np.where(rows if chosen.ndim == 1 else rows[:, None], chosen, other)
