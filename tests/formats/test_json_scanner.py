@@ -1,6 +1,7 @@
 """The scanner against Python's `json`, whatever the spelling, the block size and the threads."""
 
 import io
+import itertools
 import json
 import math
 import random
@@ -14,7 +15,7 @@ from numpy.testing import assert_array_equal
 
 from detscore import InputError
 from detscore.formats.coco.json_documents import DocumentReader
-from detscore.formats.coco.schema import annotation_schema
+from detscore.formats.coco.schema import annotation_schema, result_schema
 from detscore.kernels.views import NO_MASK, POLYGONS, RUN_LIST, RUN_STRING
 from detscore.workers import Workers
 
@@ -192,6 +193,40 @@ def test_floats_are_correctly_rounded():
         spellings += [f"0.{'0' * rng.randint(0, 9)}{digits}", f"{rng.randrange(2**52, 2**53)}.5"]
     scanned = scan(f'[{{"keypoints": [{",".join(spellings)}]}}]').annotations.columns["keypoints"]
     assert_array_equal(scanned.values.view(np.uint64), np.array(floats(spellings)).view(np.uint64))
+
+
+@pytest.mark.parametrize("field", ["keypoints", "skipped"])
+def test_short_numbers_are_taken_or_refused_as_in_json(field):
+    short = ["".join(each) for n in range(1, 5) for each in itertools.product("07./e", repeat=n)]
+    around_one_word = [
+        f"{'123456789'[:whole]}{mark}{'987654321'[:fraction]}"
+        for whole, mark, fraction in itertools.product(range(10), ["", ".", "/", ".0."], range(10))
+    ]
+    for spelling in filter(None, short + around_one_word):
+        text = f'[{{"{field}": [{spelling}, {spelling}]}}]'
+        try:
+            expected = floats(json.loads(text)[0][field])
+        except ValueError:
+            with pytest.raises(InputError):
+                scan(text)
+        else:
+            columns = scan(text).annotations.columns
+            assert field == "skipped" or columns[field].values.tolist() == expected
+
+
+@pytest.mark.parametrize("misfit", [None, 0.123456, 21474.84, -21474.84, 1e300, math.inf])
+@pytest.mark.parametrize("place", [0, 70, 99])
+def test_predicted_keypoints_keep_every_digit_whether_or_not_fixed_point_holds_them(misfit, place):
+    rng = random.Random(place)
+    poses = [[round(rng.uniform(-21474, 21474), n) for n in range(6)] for _ in range(100)]
+    if misfit:
+        poses[place][3] = misfit
+    text = json.dumps([{"keypoints": pose} for pose in poses])
+    column = scan(text, 500, 2, result_schema(["keypoints"])).annotations.columns["keypoints"]
+    assert column.arrays[0].itemsize == (8 if misfit else 4)
+    assert [column.row(row).tolist() for row in range(100)] == poses
+    assert column[np.array([99, 0])].packed().tolist() == poses[99] + poses[0]
+    assert column.values.reshape(100, 6).tolist() == poses
 
 
 DOCUMENT = json.dumps(

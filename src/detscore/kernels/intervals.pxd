@@ -14,5 +14,5 @@ cdef class Intervals:
     ) except -1 nogil
     cdef Long area(self, Size first, Size stop) noexcept nogil
     cdef Long shared(self, Size left, Size left_stop, Size right, Size right_stop) noexcept nogil
-    cdef void box(self, Size first, Long height, FloatPointer xywh) noexcept nogil
+    cdef Long measure(self, Size first, Long height, FloatPointer xywh) noexcept nogil
     cdef int push_band(self, Size first, Size stop, Long height, Long depth) except -1 nogil

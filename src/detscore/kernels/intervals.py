@@ -88,18 +88,21 @@ class Intervals:
                 right += 2
         return pixels
 
-    def box(self, first: Size, height: Long, xywh: FloatPointer) -> Void:
-        """The tight box of the top mask, or zeros."""
+    def measure(self, first: Size, height: Long, xywh: FloatPointer) -> Long:
+        """Gives the tight box of the top mask, or zeros, and returns its area."""
         xywh[0] = xywh[1] = xywh[2] = xywh[3] = 0
         if first == self.top:
-            return
+            return 0
         edges: LongPointer = cython.address(self.edges[0])
         left: Long = edges[first] // height
         column_start: Long = (left - 1) * height
         upper: Long = height
         lower: Long = 0
-        for interval in range((self.top - first) // 2):
+        pixels: Long = 0
+        for interval in range((self.top - first) >> 1):
             start: Long = edges[first + 2 * interval]
+            end: Long = edges[first + 2 * interval + 1]
+            pixels += end - start
             # An interval is nearly always in the next column, or in the same: no division.
             column_start += height
             if cython.cast(Word, start - column_start) >= cython.cast(Word, height):
@@ -107,13 +110,14 @@ class Intervals:
                 if start - column_start >= height:
                     column_start = start - start % height
             upper = min(upper, start - column_start)
-            lower = max(lower, edges[first + 2 * interval + 1] - column_start)
+            lower = max(lower, end - column_start)
         if lower > height:
             upper, lower = 0, height
         xywh[0] = left
         xywh[1] = upper
         xywh[2] = (edges[self.top - 1] - 1) // height - left + 1
         xywh[3] = lower - upper
+        return pixels
 
     def push_band(self, first: Size, stop: Size, height: Long, depth: Long) -> cython.int:
         """Pushes a mask's pixels that have background within `depth` along x and y."""

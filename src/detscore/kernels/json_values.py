@@ -410,10 +410,8 @@ def _skip_container(text: Text, at: Size, depth: Size) -> Size:
             if text[at] != ord(":"):
                 return ~at
             at = _skip_space(text, at + 1)
-        if _is_digit(text[at]):
-            at = _skip_unsigned(text, at)
-        else:
-            at = skip_value(text, at, depth + 1)
+        is_number: cython.bint = _is_digit(text[at])
+        at = _skip_unsigned(text, at) if is_number else skip_value(text, at, depth + 1)
         if at < 0:
             return at
         if text[at] != ord(","):

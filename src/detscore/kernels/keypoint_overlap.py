@@ -1,17 +1,23 @@
 """Object keypoint similarity (OKS). A pose is a slice of x, y, flag triples."""
 
+from typing import Any
+
 import cython
+import numpy as np
 
 if not cython.compiled:
     from detscore.kernels.pairing import Overlap
     from detscore.kernels.views import (
+        FIXED_POINT_UNITS,
         INFINITY,
         ConstFloatPointer,
+        FloatPointer,
         FloatRows,
         Floats,
         Ints,
         Longs,
         OutFloatRows,
+        OutFloats,
         OutInts,
         Size,
         exp,
@@ -19,38 +25,83 @@ if not cython.compiled:
     )
 
 
-def measure_poses(
-    triples: Floats,
-    starts: Longs,
-    stops: Longs,
-    flagged_only: cython.bint,
-    boxes_xywh: OutFloatRows,
-    flagged: OutInts,
-) -> None:
-    """The extent of each pose, and how many flags are above 0, or -1 if a number is not finite."""
-    with cython.nogil:
-        for row in range(starts.shape[0]):
-            left: float = INFINITY
-            upper: float = INFINITY
-            right: float = -INFINITY
-            lower: float = -INFINITY
-            count: Size = 0
-            zero_if_finite: float = 0
-            start: Size = starts[row]
-            for point in range((stops[row] - start) // 3):
-                x: float = triples[start + 3 * point]
-                y: float = triples[start + 3 * point + 1]
-                flag: float = triples[start + 3 * point + 2]
-                zero_if_finite += 0 * x + 0 * y + 0 * flag
-                count += flag > 0
-                if not flagged_only or flag > 0:
-                    left, right = min(left, x), max(right, x)
-                    upper, lower = min(upper, y), max(lower, y)
-            if left > right:
-                left = right = upper = lower = 0
-            boxes_xywh[row, 0], boxes_xywh[row, 2] = left, right - left
-            boxes_xywh[row, 1], boxes_xywh[row, 3] = upper, lower - upper
-            flagged[row] = count if isfinite(zero_if_finite) else -1
+@cython.final
+@cython.cclass
+class PoseReader:
+    """Reads a column of poses, stored as floats or in fixed point. Each thread needs its own."""
+
+    floats: Floats
+    units: Ints
+    starts: Longs
+    stops: Longs
+    in_fixed_point: cython.bint
+    unpacked: OutFloats
+    unpacked_row: Size
+
+    def __init__(self, values: Any, starts: Longs, stops: Longs, longest: Size) -> None:
+        self.starts = starts
+        self.stops = stops
+        self.in_fixed_point = values.dtype == np.int32
+        if self.in_fixed_point:
+            self.units = values
+        else:
+            self.floats = values
+        self.unpacked = np.empty(longest + 1)
+        self.unpacked_row = -1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def points(self, row: Size) -> Size:
+        count: Size = self.stops[row] - self.starts[row]
+        return count // 3
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def triples(self, row: Size) -> ConstFloatPointer:
+        """Valid until the next row is read."""
+        start: Size = self.starts[row]
+        count: Size = self.stops[row] - start
+        if count and not self.in_fixed_point:
+            return cython.address(self.floats[start])
+        unpacked: FloatPointer = cython.address(self.unpacked[0])
+        for at in range(count if row != self.unpacked_row else 0):
+            unpacked[at] = cython.cast(cython.double, self.units[start + at]) / FIXED_POINT_UNITS
+        self.unpacked_row = row
+        return unpacked
+
+    def measure(
+        self, first: Size, flagged_only: cython.bint, boxes_xywh: OutFloatRows, flagged: OutInts
+    ) -> None:
+        """For the rows from `first` on: the extent, and how many flags are above 0.
+
+        That count is -1 if a number is not finite.
+        """
+        with cython.nogil:
+            for offset in range(flagged.shape[0]):
+                left: float = INFINITY
+                upper: float = INFINITY
+                right: float = -INFINITY
+                lower: float = -INFINITY
+                count: Size = 0
+                zero_if_finite: float = 0
+                triples: ConstFloatPointer = self.triples(first + offset)
+                for point in range(self.points(first + offset)):
+                    x: float = triples[3 * point]
+                    y: float = triples[3 * point + 1]
+                    flag: float = triples[3 * point + 2]
+                    zero_if_finite += 0 * x + 0 * y + 0 * flag
+                    count += flag > 0
+                    if not flagged_only or flag > 0:
+                        left, right = min(left, x), max(right, x)
+                        upper, lower = min(upper, y), max(lower, y)
+                if left > right:
+                    left = right = upper = lower = 0
+                boxes_xywh[offset, 0], boxes_xywh[offset, 2] = left, right - left
+                boxes_xywh[offset, 1], boxes_xywh[offset, 3] = upper, lower - upper
+                flagged[offset] = count if isfinite(zero_if_finite) else -1
 
 
 @cython.final
@@ -61,43 +112,34 @@ class KeypointOverlap(Overlap):
     An object with no flagged point is measured against its `surroundings`, as x0, y0, x1, y1.
     """
 
-    true_triples: Floats
-    true_starts: Longs
-    true_stops: Longs
+    objects: PoseReader
     flagged: Ints
     scales: Floats
     surroundings: FloatRows
     variances: Floats
     variance_starts: Longs
-    found_triples: Floats
-    found_starts: Longs
+    predictions: PoseReader
 
     def __init__(
         self,
         object_hulls: FloatRows,
-        true_triples: Floats,
-        true_starts: Longs,
-        true_stops: Longs,
+        objects: PoseReader,
         flagged: Ints,
         scales: Floats,
         surroundings: FloatRows,
         variances: Floats,
         variance_starts: Longs,
         prediction_hulls: FloatRows,
-        found_triples: Floats,
-        found_starts: Longs,
+        predictions: PoseReader,
     ) -> None:
         Overlap.__init__(self, object_hulls, prediction_hulls, 0)
-        self.true_triples = true_triples
-        self.true_starts = true_starts
-        self.true_stops = true_stops
+        self.objects = objects
         self.flagged = flagged
         self.scales = scales
         self.surroundings = surroundings
         self.variances = variances
         self.variance_starts = variance_starts
-        self.found_triples = found_triples
-        self.found_starts = found_starts
+        self.predictions = predictions
 
     @cython.cfunc
     @cython.nogil
@@ -105,11 +147,11 @@ class KeypointOverlap(Overlap):
     def measure(
         self, prediction: Size, object_row: Size, slot: Size, region: cython.bint, floor: float
     ) -> float:
-        points: Size = (self.true_stops[object_row] - self.true_starts[object_row]) // 3
+        points: Size = self.objects.points(object_row)
         if points == 0:
             return 0
-        true: ConstFloatPointer = cython.address(self.true_triples[self.true_starts[object_row]])
-        found: ConstFloatPointer = cython.address(self.found_triples[self.found_starts[prediction]])
+        true: ConstFloatPointer = self.objects.triples(object_row)
+        found: ConstFloatPointer = self.predictions.triples(prediction)
         variances: ConstFloatPointer = cython.address(
             self.variances[self.variance_starts[object_row]]
         )

@@ -1,5 +1,7 @@
 """Turns stored masks, in any of COCO's three forms, into intervals, areas and boxes."""
 
+from typing import Any
+
 import cython
 
 if not cython.compiled:
@@ -16,11 +18,9 @@ if not cython.compiled:
         Bytes,
         ConstFloatPointer,
         FloatPointer,
-        Floats,
         IntRows,
         Long,
         LongPointer,
-        Longs,
         OutBytes,
         OutFloatRows,
         OutFloats,
@@ -123,32 +123,24 @@ def _push_list(stack: Intervals, lengths: ConstFloatPointer, count: Size, pixels
 class MaskReader:
     """Reads the columns of a `Masks` table. It holds no state, so threads can share it."""
 
-    def __init__(
-        self,
-        forms: Bytes,
-        sizes: IntRows,
-        starts: Longs,
-        stops: Longs,
-        characters: Bytes,
-        numbers: Floats,
-    ) -> None:
+    def __init__(self, forms: Bytes, sizes: IntRows, characters: Any, numbers: Any) -> None:
+        """`characters` and `numbers` are each the values, starts and stops of a column."""
         self.forms = forms
         self.sizes = sizes
-        self.starts = starts
-        self.stops = stops
-        self.characters = characters
-        self.numbers = numbers
+        self.characters, self.character_starts, self.character_stops = characters
+        self.numbers, self.number_starts, self.number_stops = numbers
 
     def push(self, stack: Intervals, row: Size) -> Size:
         """Pushes a row's mask, or says what is wrong with it. Polygons must have been measured."""
         height: Long = self.sizes[row, 0]
         width: Long = self.sizes[row, 1]
-        start: Size = self.starts[row]
-        count: Size = self.stops[row] - start
-        has_runs: cython.bint = self.forms[row] == RUN_STRING or self.forms[row] == RUN_LIST
+        is_string: cython.bint = self.forms[row] == RUN_STRING
+        start: Size = self.character_starts[row] if is_string else self.number_starts[row]
+        count: Size = (self.character_stops[row] if is_string else self.number_stops[row]) - start
+        has_runs: cython.bint = is_string or self.forms[row] == RUN_LIST
         if count == 0:
             return WRONG_TOTAL if has_runs and height * width else SOUND
-        if self.forms[row] == RUN_STRING:
+        if is_string:
             text: Text = cython.address(self.characters[start])
             return _push_string(stack, text, count, height * width)
         if self.forms[row] == RUN_LIST:
@@ -168,9 +160,11 @@ class MaskReader:
             for offset in range(areas.shape[0]):
                 row: Size = first + offset
                 box: FloatPointer = cython.address(boxes_xywh[offset, 0])
-                count: Size = self.stops[row] - self.starts[row]
-                if self.forms[row] == POLYGONS and count:
-                    numbers: ConstFloatPointer = cython.address(self.numbers[self.starts[row]])
+                if self.forms[row] == POLYGONS and self.number_stops[row] > self.number_starts[row]:
+                    count: Size = self.number_stops[row] - self.number_starts[row]
+                    numbers: ConstFloatPointer = cython.address(
+                        self.numbers[self.number_starts[row]]
+                    )
                     faults[offset] = check_polygons(numbers, count, self.sizes[row, 1], box)
                     if faults[offset] or not fill[offset]:
                         areas[offset] = NAN
@@ -178,5 +172,4 @@ class MaskReader:
                 stack.top = 0
                 faults[offset] = self.push(stack, row)
                 if not faults[offset]:
-                    areas[offset] = stack.area(0, stack.top)
-                    stack.box(0, self.sizes[row, 0], box)
+                    areas[offset] = stack.measure(0, self.sizes[row, 0], box)

@@ -5,10 +5,12 @@ import numpy as np
 
 if not cython.compiled:
     from detscore.kernels.views import (
+        FIXED_POINT_UNITS,
         INFINITY,
         NAN,
         Bytes,
         FloatRows,
+        Floats,
         Ints,
         Longs,
         OutBytes,
@@ -42,6 +44,23 @@ def pack(source: Bytes, starts: Longs, stops: Longs, item_size: Size, packed: Ou
                 )
             written += size
             row += 1
+
+
+def to_fixed_point(numbers: Floats, units: OutInts) -> bool:
+    """Says whether dividing the `units` gives every number back exactly."""
+    with cython.nogil:
+        rounder: float = 6755399441055744.0  # Adding 1.5 * 2**52 leaves an integer in the low bits.
+        error: Word = 0
+        bits: Word = 0
+        for at in range(numbers.shape[0]):
+            shifted: float = numbers[at] * FIXED_POINT_UNITS + rounder
+            memcpy(cython.address(bits), cython.address(shifted), 8)
+            count: cython.int = cython.cast(cython.int, bits)
+            units[at] = count
+            missed: float = cython.cast(cython.double, count) / FIXED_POINT_UNITS - numbers[at]
+            memcpy(cython.address(bits), cython.address(missed), 8)
+            error |= bits
+    return error == 0
 
 
 @cython.cfunc
@@ -117,7 +136,7 @@ class Vocabulary:
     spellings: OutBytes  # Each followed by a comma.
     offsets: OutLongs
     digests: OutWords
-    table: OutInts  # Open addressing, at most half full; -1 is free.
+    table: OutInts  # Open addressing, at most an eighth full, so that probes are rare; -1 is free.
     seed: Word
 
     def __init__(self) -> None:
@@ -125,7 +144,7 @@ class Vocabulary:
         self.spellings = np.empty(1024, np.uint8)
         self.offsets = np.zeros(513, np.int64)
         self.digests = np.empty(512, np.uint64)
-        self.table = np.full(1024, -1, np.int32)
+        self.table = np.full(4096, -1, np.int32)
         # Differs between processes, so no file can be made to collide.
         self.seed = abs(hash("vocabulary"))
 
@@ -136,6 +155,7 @@ class Vocabulary:
     def number(self, source: Bytes, starts: Longs, stops: Longs, codes: OutInts) -> None:
         """Gives each slice its number, and an empty one -1."""
         with cython.nogil:
+            code: Size = -1
             for row in range(starts.shape[0]):
                 size: Size = stops[row] - starts[row]
                 if size == 0:
@@ -151,11 +171,20 @@ class Vocabulary:
                     digest &= ~cython.cast(Word, 0) >> (64 - 8 * size)
                 else:
                     memcpy(cython.address(digest), text, size)
-                slot: Size = self._first_slot(digest)
-                while self.table[slot] >= 0 and not self._is(self.table[slot], digest, text, size):
-                    slot = (slot + 1) & (self.table.shape[0] - 1)
-                code: Size = self.table[slot]
-                codes[row] = code if code >= 0 else self._add(digest, text, size)
+                # Neighbouring rows are mostly of one image.
+                if code < 0 or not self._is(code, digest, text, size):
+                    code = self._find(digest, text, size)
+                codes[row] = code
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _find(self, digest: Word, text: Text, size: Size) -> Size:
+        slot: Size = self._first_slot(digest)
+        while self.table[slot] >= 0 and not self._is(self.table[slot], digest, text, size):
+            slot = (slot + 1) & (self.table.shape[0] - 1)
+        return self.table[slot] if self.table[slot] >= 0 else self._add(digest, text, size)
 
     @cython.cfunc
     @cython.inline
@@ -207,6 +236,6 @@ class Vocabulary:
         if self.count == self.digests.shape[0]:
             self.offsets = np.concatenate([self.offsets, np.empty(3 * self.count, np.int64)])
             self.digests = np.concatenate([self.digests, np.empty(3 * self.count, np.uint64)])
-            self.table = np.full(8 * self.count, -1, np.int32)
+            self.table = np.full(32 * self.count, -1, np.int32)
             for code in range(self.count):
                 self._enter(code)

@@ -50,6 +50,9 @@ cdef enum:
     NUMBER, NUMBERS, TOKEN, MASK
 
 cdef enum:
+    FIXED_POINT_UNITS = 100000
+
+cdef enum:
     NO_MASK, POLYGONS, RUN_LIST, RUN_STRING
 
 cdef enum:

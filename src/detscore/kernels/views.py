@@ -65,6 +65,9 @@ qsort: Callable[[object, int, int, object], None]
 # The kinds of field that the scanner reads.
 NUMBER, NUMBERS, TOKEN, MASK = range(4)
 
+# A fixed-point number counts so many units to 1: five decimals, up to 21,474 pixels.
+FIXED_POINT_UNITS = 100_000
+
 # The forms in which a mask is stored.
 NO_MASK, POLYGONS, RUN_LIST, RUN_STRING = range(4)
 

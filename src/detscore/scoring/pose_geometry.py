@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detscore.kernels.keypoint_overlap import KeypointOverlap
+from detscore.kernels.keypoint_overlap import KeypointOverlap, PoseReader
 from detscore.kernels.pairing import Overlap
 from detscore.protocols.protocol import Protocol
 from detscore.protocols.skeletons import BODY_SHARE, class_sigmas
@@ -29,6 +29,7 @@ class PoseGeometry(Geometry):
         numbers = _skeleton_sizes(truth)
         for table in (truth, predictions):
             _refuse_other_sizes(table, numbers)
+        self.longest = max(poses.lengths.max(initial=0) for poses in (self.true, self.found))
         self.extents, self.flagged = pose_extents(truth, workers, flagged_only=True)
         self.prediction_hulls, found_flags = pose_extents(predictions, workers, flagged_only=False)
 
@@ -57,17 +58,14 @@ class PoseGeometry(Geometry):
             self._hulls[floor] = self._object_hulls(floor)
         return KeypointOverlap(
             self._hulls[floor],
-            self.true.values,
-            self.true.starts,
-            self.true.stops,
+            PoseReader(*self.true.arrays, self.longest),
             self.flagged,
             self.scales,
             self.surroundings,
             self.variances.values,
             self.variances.starts,
             self.prediction_hulls,
-            self.found.values,
-            self.found.starts,
+            PoseReader(*self.found.arrays, self.longest),
         )
 
     def _object_hulls(self, floor: float) -> Floats:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from detscore.kernels.views import RUN_LIST, RUN_STRING
+from detscore.kernels.views import RUN_LIST
 from detscore.tables.arrays import Bools, Bytes, Floats, Ints, Rows
 from detscore.tables.ragged import Ragged
 
@@ -75,12 +75,4 @@ class Masks:
     def reader(self) -> "MaskReader":
         from detscore.kernels.mask_reading import MaskReader
 
-        is_string = self.forms == RUN_STRING
-        return MaskReader(
-            self.forms,
-            self.sizes,
-            np.where(is_string, self.characters.starts, self.numbers.starts),
-            np.where(is_string, self.characters.stops, self.numbers.stops),
-            self.characters.values,
-            self.numbers.values,
-        )
+        return MaskReader(self.forms, self.sizes, self.characters.arrays, self.numbers.arrays)

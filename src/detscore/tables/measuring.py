@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from detscore.kernels.keypoint_overlap import measure_poses
+from detscore.kernels.keypoint_overlap import PoseReader
 from detscore.kernels.polygon_fill import MAX_COORDINATE, MAX_CROSSINGS
 from detscore.kernels.views import POLYGONS
 from detscore.tables.arrays import Bools, Floats, Ints
@@ -66,15 +66,18 @@ def pose_extents(table: Table, workers: Workers, *, flagged_only: bool) -> tuple
     """The box around each row's points, and how many of them have a flag above 0."""
     points = table.keypoints
     assert points is not None
-    table.refuse(
-        points.lengths % 3 != 0, "has keypoints that are not three numbers each (x, y and a flag)."
-    )
+    lengths = points.lengths
+    longest = lengths.max(initial=0)
+    if longest % 3 or lengths.min(initial=longest) < longest:
+        table.refuse(
+            lengths % 3 != 0, "has keypoints that are not three numbers each (x, y and a flag)."
+        )
     boxes, flagged = np.empty((len(table), 4)), np.empty(len(table), np.int32)
 
     def measure(first: int) -> None:
         rows = slice(first, first + POSES_PER_PIECE)
-        starts, stops = points.starts[rows], points.stops[rows]
-        measure_poses(points.values, starts, stops, flagged_only, boxes[rows], flagged[rows])
+        reader = PoseReader(*points.arrays, longest)
+        reader.measure(first, flagged_only, boxes[rows], flagged[rows])
 
     workers.map("Measuring poses", measure, list(range(0, len(table), POSES_PER_PIECE)))
     table.refuse(flagged < 0, "has keypoints that hold NaN or an infinite number.")

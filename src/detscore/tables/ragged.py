@@ -1,13 +1,15 @@
 """A column whose rows differ in length."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from detscore.kernels import rows as kernel
-from detscore.tables.arrays import Bytes, Ints, Longs, Rows, Words
+from detscore.kernels.views import FIXED_POINT_UNITS
+from detscore.tables.arrays import Bytes, Floats, Ints, Longs, Rows, Words
 
 
 class Ragged:
@@ -18,11 +20,12 @@ class Ragged:
         self.starts = np.ascontiguousarray(starts, np.int64)
         self.stops = np.ascontiguousarray(stops, np.int64)
 
-    @classmethod
-    def from_lengths(cls, values: NDArray[Any], lengths: Longs | Ints) -> "Ragged":
+    @staticmethod
+    def from_lengths(values: NDArray[Any], lengths: Longs | Ints) -> "Ragged":
         offsets = np.zeros(len(lengths) + 1, np.int64)
-        np.cumsum(lengths, out=offsets[1:])
-        return cls(values, offsets[:-1], offsets[1:])
+        if values.size:  # Pages that are never written cost nothing.
+            np.cumsum(lengths, out=offsets[1:])
+        return Ragged(values, offsets[:-1], offsets[1:])
 
     @classmethod
     def empty(cls, count: int, dtype: DTypeLike) -> "Ragged":
@@ -49,6 +52,11 @@ class Ragged:
     def lengths(self) -> Longs:
         return self.stops - self.starts
 
+    @property
+    def arrays(self) -> tuple[NDArray[Any], Longs, Longs]:
+        """The values as they are stored, the starts and the stops, for a kernel."""
+        return self.values, self.starts, self.stops
+
     def row(self, index: int) -> NDArray[Any]:
         return self.values[self.starts[index] : self.stops[index]]
 
@@ -73,3 +81,32 @@ class Ragged:
     def fold_into(self, hashes: Words) -> None:
         source = self.values.view(np.uint8)
         kernel.hash_slices(source, self.starts, self.stops, self.values.itemsize, hashes)
+
+
+def from_fixed_point(units: Ints) -> Floats:
+    numbers: Floats = units / FIXED_POINT_UNITS
+    return numbers
+
+
+class FixedPointRagged(Ragged):
+    """Floats of few decimals, held exactly in half the room: as 32-bit counts of a small unit."""
+
+    def __init__(self, units: Ragged) -> None:
+        self.units, self.starts, self.stops = units, units.starts, units.stops
+
+    @cached_property
+    def values(self) -> NDArray[Any]:  # type: ignore[override]
+        return from_fixed_point(self.units.values)
+
+    @property
+    def arrays(self) -> tuple[NDArray[Any], Longs, Longs]:
+        return self.units.arrays
+
+    def __getitem__(self, rows: Rows) -> Ragged:
+        return FixedPointRagged(self.units[rows])
+
+    def row(self, index: int) -> NDArray[Any]:
+        return from_fixed_point(self.units.row(index))
+
+    def packed(self) -> NDArray[Any]:
+        return from_fixed_point(self.units.packed())

@@ -11,10 +11,10 @@ from detscore.formats.coco.extras import JsonExtras, JsonValues, decode_json
 from detscore.formats.coco.records import Records, fixed_boxes
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
 from detscore.formats.joining.labels import Labels
-from detscore.kernels.rows import Vocabulary
+from detscore.kernels.rows import Vocabulary, to_fixed_point
 from detscore.tables.arrays import Bytes, Ints
 from detscore.tables.masks import Masks
-from detscore.tables.ragged import Ragged
+from detscore.tables.ragged import FixedPointRagged, Ragged, from_fixed_point
 from detscore.tables.sources import Source
 
 
@@ -58,6 +58,7 @@ class GrowingColumns:
         self.share_read = 1.0
         self.vocabularies: dict[str, Vocabulary] = {}
         self.occurring: set[str] = set()
+        self.in_fixed_point = set(schema.bulky)
 
     def extend(self, present: Ints, columns: dict[str, Any], share_read: float) -> None:
         """`share_read` is how much of the list this completes, as far as is known."""
@@ -83,7 +84,7 @@ class GrowingColumns:
                 self._add_rows((name, "sizes"), sizes)
                 self._add_ragged(f"{name} characters", characters)
                 self._add_ragged(name, numbers)
-            else:
+            elif name not in self.in_fixed_point or not self._add_fixed_point(name, column):
                 self._add_ragged(name, column)
         self.count += len(present)
 
@@ -100,6 +101,8 @@ class GrowingColumns:
             return self._rows((name, "rows"), np.float64)
         if kind is Kind.BOX:
             return self._rows((name, "rows"), np.float64, 4).reshape(-1, 4)
+        if name in self.in_fixed_point:
+            return FixedPointRagged(self._ragged(name, np.int32))
         if kind is Kind.NUMBERS:
             return self._ragged(name, np.float64)
         if kind is Kind.TEXT:
@@ -125,6 +128,19 @@ class GrowingColumns:
         self._add_rows((name, "lengths"), lengths.astype(np.int32))
         size = int(lengths.sum()) * column.values.itemsize
         column.pack_into(buffer.claim(buffer.size, size, self.share_read))
+
+    def _add_fixed_point(self, name: str, column: Ragged) -> bool:
+        """If the numbers do not fit, it turns the column so far into floats, and adds nothing."""
+        units = np.empty(column.stops.max(initial=0), np.int32)
+        if to_fixed_point(column.values[: len(units)], units):
+            self._add_ragged(name, Ragged(units, column.starts, column.stops))
+            return True
+        self.in_fixed_point.remove(name)
+        buffer = self.buffers.pop((name, "values"), Buffer())
+        numbers = from_fixed_point(buffer.finish(buffer.size).view(np.int32))
+        room = self.buffers[name, "values"].claim(0, numbers.nbytes, self.share_read)
+        room[:] = numbers.view(np.uint8)
+        return False
 
     def _rows(self, key: tuple[str, str], dtype: DTypeLike, width: int = 1) -> NDArray[Any]:
         size = self.count * width * np.dtype(dtype).itemsize

@@ -22,11 +22,20 @@ class Kind(Enum):
 
 
 class Schema:
-    """`skipped` fields are stored only where records lack a box, which must then be derived."""
+    """`skipped` fields are stored only where records lack a box, which must then be derived.
+
+    `bulky` lists of numbers are stored in fixed point, if that holds them exactly.
+    """
 
     def __init__(
-        self, kinds: dict[str, Kind], *, skipped: Collection[str] = (), keep_others: bool = True
+        self,
+        kinds: dict[str, Kind],
+        *,
+        skipped: Collection[str] = (),
+        bulky: Collection[str] = (),
+        keep_others: bool = True,
     ) -> None:
+        self.bulky = bulky
         self.kinds = kinds
         self.names = list(kinds)
         self.keep_others = keep_others
@@ -71,7 +80,7 @@ def annotation_schema(shapes: Collection[str]) -> Schema:
 def result_schema(shapes: Collection[str]) -> Schema:
     """Ultralytics adds `file_name`, and gives oriented boxes as `poly` and `rbox`."""
     kinds = {**_SHARED, "file_name": Kind.LABEL, "poly": Kind.NUMBERS, "rbox": Kind.NUMBERS}
-    return Schema(kinds, skipped=_skipped(shapes), keep_others=False)
+    return Schema(kinds, skipped=_skipped(shapes), bulky=["keypoints"], keep_others=False)
 
 
 def _skipped(shapes: Collection[str]) -> list[str]:
