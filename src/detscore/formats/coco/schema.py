@@ -79,7 +79,8 @@ def annotation_schema(shapes: Collection[str]) -> Schema:
 
 def result_schema(shapes: Collection[str]) -> Schema:
     """Ultralytics adds `file_name`, and gives oriented boxes as `poly` and `rbox`."""
-    kinds = {**_SHARED, "file_name": Kind.LABEL, "poly": Kind.NUMBERS, "rbox": Kind.NUMBERS}
+    names = dict.fromkeys(("file_name", "category_name"), Kind.LABEL)
+    kinds = {**_SHARED, **names, "poly": Kind.NUMBERS, "rbox": Kind.NUMBERS}
     return Schema(kinds, skipped=_skipped(shapes), bulky=["keypoints"], keep_others=False)
 
 

@@ -85,13 +85,13 @@ def predictions_of(document: Document, workers: Workers) -> Predictions:
     records = document.annotations
     records.require("score", " Every prediction needs one: mAP ranks by confidence.")
     used = records.labels("category_id").values
-    classes = read_classes(document.categories, document.name, used) or Classes.of_ids(used)
+    classes = read_classes(document.categories, document.name, used) or _named_classes(records)
     if document.images:
         images, _ = read_images(document.images)
     else:
         images = Images.of_keys(records.labels("image_id").values)
     columns = _shared_columns(document, images, classes)
-    if document.images is None and "file_name" in records.columns:
+    if document.images is None:
         columns |= _named_images(records)
     predictions = Predictions(**columns, score=records.numbers("score", 0))
     if (corners := _corners(records)) is not None:
@@ -101,16 +101,32 @@ def predictions_of(document: Document, workers: Workers) -> Predictions:
 
 def _named_images(records: Records) -> dict[str, Any]:
     """An image for each `file_name`, provided that each goes with one id."""
-    ids, names = records.labels("image_id"), records.columns["file_name"]
-    if not (records.all_have("file_name") and {*map(type, names.values)} == {str}):
+    if not (ids := _ids_by_name(records, "image_id", "file_name")):
         return {}
     names = records.labels("file_name")
+    return {"images": replace(Images.of_keys(ids), file_names=names.values), "image": names.codes}
+
+
+def _named_classes(records: Records) -> Classes:
+    """With the `category_name` of each, provided that the ids and the names pair off."""
+    used = records.labels("category_id").values
+    ids = _ids_by_name(records, "category_id", "category_name")
+    if not ids or len(ids) != len(used):
+        return Classes.of_ids(used)
+    return Classes(ids, records.labels("category_name").values, declared=False)
+
+
+def _ids_by_name(records: Records, id_field: str, name_field: str) -> list[Key]:
+    """The id of each distinct name. Empty unless every record has a name, and each name one id."""
+    given = records.columns.get(name_field)
+    if not (given and records.all_have(name_field) and {*map(type, given.values)} == {str}):
+        return []
+    ids, names = records.labels(id_field), records.labels(name_field)
     id_codes = np.zeros(len(names.values), np.int32)
     id_codes[names.codes] = ids.codes
     if (recoded(names.codes, id_codes) != ids.codes).any():
-        return {}
-    images = Images.of_keys([ids.values[code] for code in id_codes.tolist()])
-    return {"images": replace(images, file_names=names.values), "image": names.codes}
+        return []
+    return [ids.values[code] for code in id_codes.tolist()]
 
 
 def _corners(records: Records) -> Floats | None:
