@@ -25,10 +25,10 @@ class Setting(NamedTuple):
     classes: int
     objects_per_image: float
 
-    def population(self, images: int = POPULATION_IMAGES) -> Population:
+    def population(self, images: int = POPULATION_IMAGES, models: int = 3) -> Population:
         objects, predictions = images * self.objects_per_image, 2.5 * self.objects_per_image
         shape = Shape("population", images, self.classes, int(objects), int(predictions), seed=7)
-        return Population.generated(shape)
+        return Population.generated(shape, models)
 
 
 SETTINGS = {
@@ -37,6 +37,7 @@ SETTINGS = {
     "10-classes": Setting(300, 10, 7.4),
     "20-classes": Setting(300, 20, 7.4),
     "80-classes": Setting(300, 80, 7.4),
+    "80-classes-100": Setting(100, 80, 7.4),
     "80-classes-2000": Setting(2000, 80, 7.4),
     "3-classes-100": Setting(100, 3, 3),
     "3-classes-50": Setting(50, 3, 3),

@@ -27,7 +27,7 @@ class Population:
         self.whole = self._scored(self.tables, Workers())
 
     @classmethod
-    def generated(cls, shape: Shape) -> "Population":
+    def generated(cls, shape: Shape, models: int) -> "Population":
         """Two runs of one random detector, so equally good; then the second with wider boxes."""
         rng = np.random.default_rng(shape.seed)
         scene = make_scene(shape, rng)
@@ -49,7 +49,7 @@ class Population:
         runs = detect(shape, scene, rng), detect(shape, scene, rng)
         first, second = (Predictions(**columns(run), score=run.score) for run in runs)
         looser = replace(second, boxes_xywh=second.boxes_xywh * [1, 1, 1.1, 1])
-        return cls(truth, first, second, looser)
+        return cls(truth, *(first, second, looser)[:models])
 
     def sample(self, image_count: int, rng: np.random.Generator) -> list[Scores]:
         """Each model's scores on images that are drawn independently of each other."""

@@ -14,3 +14,13 @@ def test_intervals_cover_and_equal_models_pass_the_gate(monkeypatch, request):
         assert rates[figure] == pytest.approx(0.95, abs=0.035)
     assert rates["Gate fails"] <= 0.05
     assert rates["Any class flagged"] <= 0.08
+
+
+def test_intervals_cover_where_most_classes_are_rare(monkeypatch, request):
+    monkeypatch.syspath_prepend(request.config.rootpath)
+    from benchmarks.coverage import SETTINGS, simulate
+
+    population = SETTINGS["80-classes-100"].population(10_000, models=1)
+    rates = simulate(population, 100, trials=100, resamples=40)
+    assert min(rates["mAP50-95"], rates["mAP50"]) >= 0.9
+    assert rates["Percentile method"] < 0.5

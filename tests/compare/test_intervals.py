@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_equal
 
 from detscore import InputError, InputWarning, evaluate, intervals
-from detscore.analysis.statistics.bootstrap import Draws
+from detscore.analysis.statistics.bootstrap import Draws, Resampling
+from detscore.analysis.statistics.intervals import find_intervals
 from detscore.analysis.statistics.uncertainty import intervals_of
 from detscore.analysis.statistics.uncertainty import tested_differences as differences_of
 from support.models import finding, single_objects
@@ -27,7 +28,10 @@ def test_recall_of_independent_objects_has_the_binomial_interval():
 def test_margins_and_p_values_follow_the_table_of_students_t(images, quantile):
     def draws(observed, error):
         spread = error * math.sqrt((images - 1) / images) * np.array([[-1], [1]])
-        return Draws(["x"], np.array([observed]), observed + spread, np.array([images]))
+        nothing = np.zeros(1)
+        return Draws(
+            ["x"], nothing + observed, observed + spread, np.array([images]), nothing, nothing
+        )
 
     assert intervals_of(draws(0.5, 0.01))["x"].high - 0.5 == pytest.approx(quantile / 100, rel=0.01)
     *_, p_value = differences_of(draws(0, 0), draws(quantile / 100, 0.01))[0]
@@ -66,6 +70,25 @@ def test_one_image_says_nothing_and_no_object_is_undefined():
         empty = intervals(evaluate(truth_of([], classes=classes), []))
         assert np.isnan(list(empty.metrics.values())).all()
     assert intervals(evaluate(single_objects(60), []))["mAP50"] == (0, 0)
+
+
+def test_classes_of_one_image_each_have_the_interval_of_independent_objects():
+    """No resample can change such a class's recall, yet another image of it would."""
+    truth = single_objects(200, classes=[f"class {label}" for label in range(200)])
+    with pytest.warns(InputWarning, match="200 of 200 classes"):
+        low, high = intervals(evaluate(truth, finding(truth, range(100))))["mAR@100"]
+    margin = 1.96 * math.sqrt(0.5 * 0.5 / 200)
+    assert margin <= 0.5 - low <= 1.35 * margin
+    assert high - 0.5 == pytest.approx(0.5 - low)
+
+
+def test_leaving_out_sizes_and_caps_changes_no_headline():
+    result = evaluate(*random_scene(0, images=60))
+    whole, part = (
+        find_intervals(result, Resampling(40), headlines_only=at) for at in (False, True)
+    )
+    assert part.metrics == {name: whole[name] for name in ("mAP50-95", "mAP50", "mAP75", "mAR@100")}
+    assert part.per_class == whole.per_class
 
 
 def test_rare_classes_are_warned_of():

@@ -124,7 +124,7 @@ def write_report(
         verdicts = [judge(result, requirement) for requirement in request.requirements]
         pictures = None if request.no_images else picture_paths(result.truth, request.images)
         history = _history(request.logs)
-        intervals = find_intervals(result, request.resampling, progress)
+        intervals = find_intervals(result, request.resampling, progress, headlines_only=True)
         comparison = Comparison(shown, request.resampling, progress) if len(shown) > 1 else None
         said = (each.warnings for each in (intervals, comparison, history) if each)
         warnings = list(dict.fromkeys([*model_warnings(shown), *(m for own in said for m in own)]))

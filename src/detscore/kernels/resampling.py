@@ -70,9 +70,14 @@ class WeightedTally:
         self.false_ahead = np.empty(most_found + SURE_COPIES, np.int64)
 
     def integrate(
-        self, integrator: Integrator, weights: IntRows, objects: OutLongRows, ap: OutFloatRows
+        self,
+        integrator: Integrator,
+        weights: IntRows,
+        objects: OutLongRows,
+        ap: OutFloatRows,
+        found: OutLongRows,
     ) -> None:
-        """Fills `ap` [weighting, lane and class] where `objects` [weighting, class] is not 0."""
+        """Fills `ap` and `found` [weighting, lane and class] where the class has `objects`."""
         classes: Size = objects.shape[1]
         with cython.nogil:
             for label in range(classes):
@@ -84,9 +89,10 @@ class WeightedTally:
                     self._load(weights, weighting, first, count)
                     for lane in range(ap.shape[1] // classes):
                         cell: Size = lane * classes + label
-                        found: Size = self._count(cell, first, count)
+                        hits: Size = self._count(cell, first, count)
+                        found[weighting, cell] = hits
                         ap[weighting, cell] = integrator._integrate(
-                            cython.address(self.false_ahead[0]), found, objects[weighting, label]
+                            cython.address(self.false_ahead[0]), hits, objects[weighting, label]
                         )
 
     @cython.cfunc

@@ -1,5 +1,8 @@
 """AP and recall under many weightings of the images, from outcomes that are laid out once."""
 
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +12,8 @@ from detscore.kernels.resampling import WeightedTally, sum_weights
 from detscore.scoring.curves import INTERPOLATIONS, Figures
 from detscore.scoring.ranking import grouped
 from detscore.scoring.scores import Scores
-from detscore.tables.arrays import Bytes, Ints, Longs
+from detscore.scoring.summary import summary_views
+from detscore.tables.arrays import Bools, Bytes, Floats, Ints, Longs
 
 
 class ImageLists(NamedTuple):
@@ -23,12 +27,24 @@ class ImageLists(NamedTuple):
         sum_weights(weights, self.images, self.starts, sums)
         return sums
 
+    def distinct_counts(self) -> Longs:
+        """How many different images each list holds, where they are in order."""
+        is_new = np.diff(self.images, prepend=-1) != 0
+        is_new[self.starts[self.starts < len(is_new)]] = True
+        return np.diff(np.append(0, is_new.cumsum())[self.starts])
 
-class ViewLayout(NamedTuple):
+
+class RecallLayout(NamedTuple):
+    """Enough for the view of a smaller cap, where AP is never reported."""
+
     objects: ImageLists
     """By class."""
     hits: ImageLists
     """By threshold, then class."""
+
+
+class CurveLayout(NamedTuple):
+    objects: ImageLists
     counted: ImageLists
     """By class and rank: the predictions that are true or false at some threshold."""
     exceptions: tuple[Ints, Bytes, Longs]
@@ -36,43 +52,49 @@ class ViewLayout(NamedTuple):
 
 
 class Resampler:
-    """Gives what `curves` gives for `image_weights`, for a whole batch of them at once."""
+    """Gives what `curves` gives for `image_weights`, for a whole batch of them at once.
 
-    def __init__(self, scores: Scores) -> None:
+    With `headlines_only`, it leaves out the views by size and by cap, which are most of the work.
+    """
+
+    def __init__(self, scores: Scores, *, headlines_only: bool = False) -> None:
         self.protocol = scores.protocol
-        self.shape = len(scores.truth.classes), *scores.outcomes.lanes.shape
-        self.views = scores.workers.map(
-            "Laying out", lambda view: _layout(scores, view), list(range(self.shape[1]))
-        )
+        if headlines_only:
+            self.protocol = replace(self.protocol, size_ranges=(), recall_caps=())
+        views = list(range(len(summary_views(self.protocol))))
+        self.shape = len(scores.truth.classes), len(views), len(self.protocol.iou_thresholds)
+        self.views = scores.workers.map("Laying out", partial(_layout, scores), views)
 
     def figures(self, weights: Ints) -> Figures:
-        """For `weights` [weighting, image]. The first axis runs by weighting, then by class.
-
-        AP stays NaN in the views of the smaller caps, where only recall is ever reported.
-        """
-        classes, _, thresholds = self.shape
-        ap = np.full((len(self.views), len(weights), thresholds, classes), np.nan)
+        """For `weights` [weighting, image]. The first axis runs by weighting, then by class."""
+        classes, views, thresholds = self.shape
+        ap = np.full((views, len(weights), thresholds, classes), np.nan)
         recall = np.empty_like(ap)
-        method, grid = INTERPOLATIONS[self.protocol.interpolation]
         for view, layout in enumerate(self.views):
             objects = layout.objects.weighed(weights)
-            found = layout.hits.weighed(weights).reshape(ap.shape[1:])
-            recall[view] = found / np.where(objects > 0, objects, np.nan)[:, None]
-            if view <= len(self.protocol.size_ranges):
-                most = int(found.max(initial=0))
-                images, starts = layout.counted
-                WeightedTally(images, starts, *layout.exceptions, most).integrate(
-                    Integrator(method, grid, self.protocol.precision_epsilon, most),
-                    weights,
-                    objects,
-                    ap[view].reshape(len(weights), thresholds * classes),
-                )
-        shape = len(weights) * classes, *self.shape[1:]
+            if isinstance(layout, RecallLayout):
+                found = layout.hits.weighed(weights)
+            else:
+                cells = ap[view].reshape(len(weights), thresholds * classes)
+                found = self._integrate(layout, weights, objects, cells)
+            divisor = np.where(objects > 0, objects, np.nan)[:, None]
+            recall[view] = found.reshape(ap.shape[1:]) / divisor
+        shape = len(weights) * classes, views, thresholds
         turned = [each.transpose(1, 3, 0, 2).reshape(shape) for each in (ap, recall)]
         return Figures(turned[0], turned[1], None)
 
+    def _integrate(self, layout: CurveLayout, weights: Ints, objects: Longs, ap: Floats) -> Longs:
+        """Fills `ap`, and returns the weight of the hits."""
+        method, grid = INTERPOLATIONS[self.protocol.interpolation]
+        most_found, found = int(objects.max(initial=0)), np.zeros(ap.shape, np.int64)
+        integrator = Integrator(method, grid, self.protocol.precision_epsilon, most_found)
+        images, class_starts = layout.counted
+        tally = WeightedTally(images, class_starts, *layout.exceptions, most_found)
+        tally.integrate(integrator, weights, objects, ap, found)
+        return found
 
-def _layout(scores: Scores, view: int) -> ViewLayout:
+
+def _layout(scores: Scores, view: int) -> RecallLayout | CurveLayout:
     scene, outcomes, ranked = scores.scene, scores.outcomes, scores.ranked
     thresholds = outcomes.lanes.shape[1]
     lanes = range(view * thresholds, (view + 1) * thresholds)
@@ -86,20 +108,26 @@ def _layout(scores: Scores, view: int) -> ViewLayout:
     for words, in_view in zip(outcomes.predictions, outcomes.lanes.of_view[:, view], strict=True):
         counts |= (words[:, 0] | words[:, 1]) & in_view != 0
         always_false &= words[:, 1] & in_view == in_view
-    kept = np.flatnonzero(counts[ranked.rows])
-    positions, starts = ranked.rows[kept], np.searchsorted(kept, ranked.starts)
-    images = scene.predictions.image[scene.ranked.rows[positions]]
+    kept = np.flatnonzero(counts.take(ranked.rows))
+    positions, starts = ranked.rows.take(kept), np.searchsorted(kept, ranked.starts)
+    images = scene.predictions.image.take(scene.ranked.rows).take(positions)
 
-    varying = np.flatnonzero(~always_false[positions]).astype(np.int32)
-    exceptions = [varying[~outcomes.false_positives(lane, positions[varying])] for lane in lanes]
-    by_lane = zip(lanes, exceptions, strict=True)
-    is_hit = np.concatenate([outcomes.true_positives(lane, positions[at]) for lane, at in by_lane])
-    sizes = [np.diff(np.searchsorted(ranks, starts)) for ranks in exceptions]
-    ranks, exception_starts = np.concatenate(exceptions), np.concatenate([[0], *sizes]).cumsum()
-    hits = np.flatnonzero(is_hit)
-    return ViewLayout(
-        objects,
-        ImageLists(images[ranks[hits]], np.searchsorted(hits, exception_starts)),
-        ImageLists(images, starts),
-        (ranks, is_hit.view(np.uint8), exception_starts),
-    )
+    varying = np.flatnonzero(~always_false.take(positions)).astype(np.int32)
+    # Gathered once, since every lane reads them.
+    own = copy(outcomes)
+    own.predictions = outcomes.predictions.take(positions.take(varying), axis=1)
+
+    def listed(chosen: list[Bools]) -> tuple[Ints, Longs]:
+        """The chosen ranks of each lane in turn, and where each lane's each class starts."""
+        by_lane = [varying.compress(each) for each in chosen]
+        sizes = [np.diff(np.searchsorted(each, starts)) for each in by_lane]
+        return np.concatenate(by_lane), np.concatenate([[0], *sizes]).cumsum()
+
+    true = [own.true_positives(lane) for lane in lanes]
+    if view > len(scores.protocol.size_ranges):
+        ranks, hit_starts = listed(true)
+        return RecallLayout(objects, ImageLists(images.take(ranks), hit_starts))
+    excepted = [~own.false_positives(lane) for lane in lanes]
+    ranks, exception_starts = listed(excepted)
+    is_hit = np.concatenate(list(map(np.compress, excepted, true))).view(np.uint8)
+    return CurveLayout(objects, ImageLists(images, starts), (ranks, is_hit, exception_starts))

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from detscore.scoring import summary
 from detscore.scoring.curves import Figures
-from detscore.scoring.resampling import ImageLists, Resampler
+from detscore.scoring.resampling import Resampler
 from detscore.scoring.scores import Scores
-from detscore.tables.arrays import Bools, Floats, Ints, Longs
+from detscore.tables.arrays import Floats, Ints, Longs
 from detscore.tables.errors import InputError, quoted
 from detscore.workers import Progress, Workers
 
@@ -48,11 +48,16 @@ class Draws(NamedTuple):
     """By resample and figure; NaN where a resample holds no object that the figure is about."""
     images: Longs
     """For each figure, how many images hold such an object."""
+    class_error: Floats
+    """The mean standard error of the classes that the figure averages."""
+    unseen_variance: Floats
+    """What the figure's variance gains from classes that are too rare to show their own."""
 
     def chosen(self, names: list[str]) -> "Draws":
         place = {name: index for index, name in enumerate(self.names)}
         at = [place[name] for name in names]
-        return Draws(names, self.observed[at], self.resampled[:, at], self.images[at])
+        columns: list[Any] = [column[..., at] for column in self[1:]]
+        return Draws(names, *columns)
 
 
 class Bootstrap(NamedTuple):
@@ -62,34 +67,42 @@ class Bootstrap(NamedTuple):
 
 
 def bootstrap(
-    scores: Scores, resampling: Resampling, progress: Progress | None = None
+    scores: Scores,
+    resampling: Resampling,
+    progress: Progress | None = None,
+    *,
+    headlines_only: bool = False,
 ) -> Bootstrap:
-    resampler, protocol = Resampler(scores), scores.protocol
+    resampler = Resampler(scores, headlines_only=headlines_only)
     labelled = np.flatnonzero(scores.objects)
+    each_once = np.ones((1, len(scores.truth.images)), np.int32)
+    whole = dict(_class_figures(scores, resampler, each_once))
+    names = [name for name in scores.metrics if name in whole]
+    observed = np.concatenate([whole[name][:, labelled] for name in names])  # By metric and class.
+    # The metrics begin with these.
+    headlines = [name for name, _ in summary.headline_figures(scores.figures, scores.protocol)]
 
-    def score_piece(first: int) -> tuple[dict[str, Floats], Floats]:
-        weights = image_weights(scores, resampling, first)
-        figures = resampler.figures(weights)
-        headlines = [each.values for each in summary.headline_figures(figures, protocol)]
-        by_class = np.reshape(headlines, (len(headlines), len(weights), len(scores.objects)))
-        return dict(_metrics(scores, resampler, figures, weights)), by_class[..., labelled]
+    def score_piece(first: int) -> tuple[Floats, Floats, Floats, Longs]:
+        """Of most figures by class, only sums are kept: all could fill the memory."""
+        drawn = dict(_class_figures(scores, resampler, image_weights(scores, resampling, first)))
+        values = np.stack([drawn[name][:, labelled] for name in names], axis=1)
+        kept, squares = values[:, : len(headlines)].copy(), (values - observed) ** 2
+        return defined_mean(values, 2), kept, np.nansum(squares, 0), np.isfinite(squares).sum(0)
 
     firsts = list(range(0, resampling.resamples, RESAMPLES_PER_PIECE))
     pieces = Workers(scores.workers.threads, progress).map("Resampling", score_piece, firsts)
-    names = [name for name in scores.metrics if name in pieces[0][0]]
-    metrics = Draws(
-        names,
-        np.array([scores.metrics[name] for name in names]),
-        np.vstack([np.column_stack([piece[name] for name in names]) for piece, _ in pieces]),
-        _images_by_metric(scores, resampler, names),
-    )
-    class_names = [scores.truth.classes.names[label] for label in labelled.tolist()]
-    images = _images_by_class(resampler.views[0].objects)[labelled]
-    observed = summary.headline_figures(scores.figures, protocol)
-    resampled = np.concatenate([by_class for _, by_class in pieces], axis=1)
+    means, by_class, squares, counts = zip(*pieces, strict=True)
+    variance = sum(squares) / np.where(sum(counts), sum(counts), np.nan)
+    images, class_images = _images(resampler, names, scores.primary, labelled)
+
+    figures = np.array([scores.metrics[name] for name in names])
+    spread = _class_spread(observed - figures[:, None], variance, class_images)
+    metrics = Draws(names, figures, np.concatenate(means), images, *spread)
+    classes = [scores.truth.classes.names[label] for label in labelled.tolist()]
+    resampled, errors, unseen = np.concatenate(by_class), np.sqrt(variance), np.zeros(len(classes))
     per_class = {
-        name: Draws(class_names, values[labelled], drawn, images)
-        for (name, values), drawn in zip(observed, resampled, strict=True)
+        name: Draws(classes, observed[at], resampled[:, at], class_images[at], errors[at], unseen)
+        for at, name in enumerate(headlines)
     }
     return Bootstrap(metrics, per_class)
 
@@ -114,32 +127,44 @@ def defined_mean(values: Floats, axis: int) -> Floats:
     return mean
 
 
-def _metrics(
-    scores: Scores, resampler: Resampler, figures: Figures, weights: Ints
+def _class_figures(
+    scores: Scores, resampler: Resampler, weights: Ints
 ) -> Iterator[tuple[str, Floats]]:
-    protocol = scores.protocol
+    """For each metric, what it averages: by weighting and class, NaN for a class left out."""
+    protocol, figures = resampler.protocol, resampler.figures(weights)
+    shape = len(weights), len(scores.objects)
 
-    def class_means(values: Floats, members: Bools | slice = slice(None)) -> Floats:
-        return defined_mean(values.reshape(len(weights), len(scores.objects))[:, members], 1)
+    def primary(figures: Figures) -> Floats:
+        return next(summary.headline_figures(figures, protocol)).values.reshape(shape)
 
     for make in (summary.headline_figures, summary.size_figures, summary.recall_figures):
-        yield from ((f"m{name}", class_means(values)) for name, values in make(figures, protocol))
+        yield from ((f"m{name}", values.reshape(shape)) for name, values in make(figures, protocol))
     for name, members in summary.class_groups(scores.truth, protocol):
-        yield f"m{name}", class_means(figures.ap[:, 0].mean(axis=1), members)
+        yield f"m{name}", np.where(members, primary(figures), np.nan)
     for name, members in summary.image_groups(scores.truth, protocol):
-        yield f"m{name}", class_means(resampler.figures(weights * members).ap[:, 0].mean(axis=1))
+        yield f"m{name}", primary(resampler.figures(weights * members))
 
 
-def _images_by_metric(scores: Scores, resampler: Resampler, names: list[str]) -> Longs:
-    holding = [len(np.unique(view.objects.images)) for view in resampler.views]
+def _class_spread(offsets: Floats, variance: Floats, images: Longs) -> tuple[Floats, Floats]:
+    """Each metric's `class_error` and `unseen_variance`, from arrays by metric and class.
+
+    Resamples of a class's one image all give the same figure, and those of a few images vary too
+    little. The class's offset from the mean stands in, the less the more images it has.
+    """
+    borrowed = (offsets / np.maximum(images, 1)) ** 2
+    classes = np.maximum(np.isfinite(offsets).sum(1), 1)
+    return defined_mean(np.sqrt(variance + borrowed), 1), defined_mean(borrowed, 1) / classes
+
+
+def _images(
+    resampler: Resampler, names: list[str], primary: str, labelled: Longs
+) -> tuple[Longs, Longs]:
+    """How many images hold an object that each metric is about: in all, and by class."""
     by_size = {
-        f"{figure}_{size.name}": count
-        for size, count in zip(scores.protocol.size_ranges, holding[1:], strict=False)
-        for figure in (scores.primary, "mAR")
+        f"{figure}_{size.name}": view
+        for view, size in enumerate(resampler.protocol.size_ranges, 1)
+        for figure in (primary, "mAR")
     }
-    return np.array([by_size.get(name, holding[0]) for name in names], np.int64)
-
-
-def _images_by_class(objects: ImageLists) -> Longs:
-    by_class = np.split(objects.images, objects.starts[1:-1])
-    return np.array([len(np.unique(images)) for images in by_class], np.int64)
+    views, lists = [by_size.get(name, 0) for name in names], [at.objects for at in resampler.views]
+    overall = np.array([np.count_nonzero(np.bincount(each.images)) for each in lists], np.int64)
+    return overall[views], np.array([each.distinct_counts()[labelled] for each in lists])[views]

@@ -14,8 +14,8 @@ from detscore.analysis.statistics.uncertainty import (
     SIGNIFICANCE,
     Interval,
     holm,
-    intervals_of,
     lowest_p_value,
+    metric_intervals,
     tested_differences,
 )
 from detscore.scoring.scores import Scores
@@ -70,7 +70,7 @@ class PairedScores:
         self.baseline, *self.challengers = models
         self.primary = models[self.baseline].primary
         drawn = {name: bootstrap(scores, resampling, progress) for name, scores in models.items()}
-        self.intervals = {name: intervals_of(each.metrics) for name, each in drawn.items()}
+        self.intervals = {name: metric_intervals(each.metrics) for name, each in drawn.items()}
         """Each model's own, by metric."""
         self.differences = [
             Difference(name, self.baseline, *tested)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from detscore.analysis.statistics.bootstrap import Bootstrap, Resampling, bootstrap
-from detscore.analysis.statistics.uncertainty import Interval, intervals_of
+from detscore.analysis.statistics.uncertainty import Interval, intervals_of, metric_intervals
 from detscore.scoring.scores import Scores
 from detscore.workers import Progress
 
 # Where the simulation's coverage falls away; docs/compare.md has the figures.
 FEWEST_IMAGES = 50
+# Where the bias of the mean outgrows its noise.
 FEWEST_IMAGES_PER_CLASS = 20
 MOST_RARE_CLASSES = 0.25
 
@@ -31,15 +32,19 @@ class Intervals:
 
 
 def find_intervals(
-    scores: Scores, resampling: Resampling, progress: Progress | None = None
+    scores: Scores,
+    resampling: Resampling,
+    progress: Progress | None = None,
+    *,
+    headlines_only: bool = False,
 ) -> Intervals:
-    drawn = bootstrap(scores, resampling, progress)
+    drawn = bootstrap(scores, resampling, progress, headlines_only=headlines_only)
     per_class: dict[str, dict[str, Interval]] = {}
     for figure, draws in drawn.per_class.items():
         for name, interval in intervals_of(draws).items():
             per_class.setdefault(name, {})[figure] = interval
     warnings = few_images(drawn) or _rare_classes(drawn)
-    return Intervals(intervals_of(drawn.metrics), per_class, *resampling, warnings)
+    return Intervals(metric_intervals(drawn.metrics), per_class, *resampling, warnings)
 
 
 def few_images(drawn: Bootstrap) -> list[str]:
@@ -58,5 +63,5 @@ def _rare_classes(drawn: Bootstrap) -> list[str]:
         return []
     return [
         f"{rare.sum():,} of {len(rare):,} classes occur in fewer than {FEWEST_IMAGES_PER_CLASS} "
-        "images. AP runs high on so few, so a larger set may score below the interval."
+        "images. AP runs high on so few, so the intervals reach further down than up."
     ]

@@ -4,15 +4,17 @@ from math import erfc, sqrt
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from detscore.analysis.statistics.bootstrap import Draws, defined_mean
 from detscore.tables.arrays import Floats, Longs
 
 SIGNIFICANCE = 0.05
 NORMAL_QUANTILE = 1.959963984540054
-# Interpolation keeps every lucky peak of precision, so AP is too high on a small sample. Resamples
-# repeat the same few objects, and in simulation show only about a third of that bias.
-BIAS_PER_DRIFT = 3.5
+# Interpolation keeps every lucky peak of precision, and the peaks grow with a curve's noise. In
+# simulation, a class's AP runs high by up to about this share of its standard error. Averaging
+# classes shrinks the noise, but not this.
+BIAS_PER_ERROR = 1 / 3
 # Far above the rounding of a mean of APs, and far below one changed match.
 ROUNDING = 1e-12
 
@@ -24,10 +26,15 @@ class Interval(NamedTuple):
     high: float
 
 
-def intervals_of(draws: Draws) -> dict[str, Interval]:
+def intervals_of(draws: Draws, *, biased: ArrayLike = True) -> dict[str, Interval]:
     """Student's interval, stretched to hold the one around the figure less its bias as well."""
-    drift, error = _drift_and_error(draws)
-    return _spanning(draws, -BIAS_PER_DRIFT * drift, error, lowest=0)
+    error = np.sqrt(_drift_and_error(draws)[1] ** 2 + draws.unseen_variance)
+    return _spanning(draws, np.where(biased, -BIAS_PER_ERROR * draws.class_error, 0), error, 0)
+
+
+def metric_intervals(draws: Draws) -> dict[str, Interval]:
+    """Recall is a plain share, with no bias."""
+    return intervals_of(draws, biased=[name.startswith("mAP") for name in draws.names])
 
 
 def tested_differences(
