@@ -70,13 +70,17 @@ class Answers:
 
     @cached_property
     def chosen_slices(self) -> dict[str, dict[str, Slice]]:
-        return {name: score_slices(self.result, each) for name, each in self.slicings.items()}
+        # One at a time, since a file of attributes may make hundreds of slices.
+        return {
+            name: score_slices(self.result, {name: slicing})[name]
+            for name, slicing in self.slicings.items()
+        }
 
     @cached_property
     def slices(self) -> dict[str, dict[str, Slice]]:
         built_in = {
-            name: score_slices(self.result, slicing(self.result))
+            name: slicing(self.result)
             for name, slicing in BUILT_IN.items()
             if name not in self.slicings
         }
-        return built_in | self.chosen_slices
+        return score_slices(self.result, built_in) | self.chosen_slices

@@ -49,18 +49,18 @@ class BoxBias:
         truth, predictions = ledger.truth, ledger.predictions
         confident = ledger.hit_scores >= ledger.confident_score
         hits, objects = ledger.hits[confident], ledger.hit_objects[confident]
-        true, found = truth.boxes_xywh[objects], predictions.boxes_xywh[hits]
-        usable = (np.minimum(true[:, 2:], found[:, 2:]) > 0).all(axis=1) & ~truth.crowd[objects]
-        true, found = true[usable], found[usable]
-        shifts = (_centres(true) - _centres(found)) / found[:, 2:]
-        gaps = np.hstack([np.log(true[:, 2:] / found[:, 2:]), shifts])
-        by_class = grouped(predictions.label[hits[usable]], len(truth.classes))
+        # Coordinates run along the first axis: NumPy is slow on rows of two or four numbers.
+        true = truth.boxes_xywh.take(objects, axis=0).T.copy()
+        found = predictions.boxes_xywh.take(hits, axis=0).T.copy()
+        usable = (np.minimum(true[2:], found[2:]) > 0).all(axis=0) & ~truth.crowd[objects]
+        by_class = grouped(predictions.label.take(hits), len(truth.classes), dropped=~usable)
+        true, found = true.take(by_class.rows, axis=1), found.take(by_class.rows, axis=1)
+        shifts = (_centres(true) - _centres(found)) / found[2:]
+        gaps = np.vstack([np.log(true[2:] / found[2:]), shifts])
         self.overall = _bias(gaps)
         self.width, self.height, self.x, self.y = self.overall[:4]
-        self.per_class = {
-            name: _bias(gaps[by_class.rows[by_class.positions(range(label, label + 1))]])
-            for label, name in enumerate(truth.classes.names)
-        }
+        own_gaps = np.hsplit(gaps, by_class.starts[1:-1])
+        self.per_class = dict(zip(truth.classes.names, map(_bias, own_gaps), strict=False))
 
     def __repr__(self) -> str:
         return repr(self.overall)
@@ -70,10 +70,9 @@ class BoxBias:
         scores = self._scores
         before = scores if scores.task == "bbox" else self._box_scores(scores.predictions)
         after = self._box_scores(self._unbiased()) if self.overall.pairs else before
-        both = before, after
-        overall = (each.metrics[before.primary] for each in both)
-        by_class = (each.figures.ap[:, 0].mean(axis=1) for each in both)
-        return Correction(before.primary, next(overall), next(overall), *by_class)
+        figures = [each.metrics[before.primary] for each in (before, after)]
+        class_before, class_after = (each.figures.ap[:, 0].mean(axis=1) for each in (before, after))
+        return Correction(before.primary, figures[0], figures[1], class_before, class_after)
 
     def _unbiased(self) -> Predictions:
         predictions = self._scores.predictions
@@ -83,10 +82,11 @@ class BoxBias:
         ]
         scale, shift = np.hsplit(np.array(chosen), 2)
         # The corner moves with the centre, and back by half of what the size grows.
-        corner = (shift + (1 - scale) / 2).take(predictions.label, axis=0)
+        corner = shift + (1 - scale) / 2
         boxes = predictions.boxes_xywh.copy()
-        boxes[:, :2] += corner * boxes[:, 2:]
-        boxes[:, 2:] *= scale.take(predictions.label, axis=0)
+        for axis in range(2):
+            boxes[:, axis] += corner[:, axis].take(predictions.label) * boxes[:, axis + 2]
+            boxes[:, axis + 2] *= scale[:, axis].take(predictions.label)
         return replace(predictions, boxes_xywh=boxes)
 
     def _box_scores(self, predictions: Predictions) -> Scores:
@@ -96,17 +96,19 @@ class BoxBias:
         return Scores(scores.truth, predictions, "bbox", protocol, workers=scores.workers)
 
 
-def _centres(boxes_xywh: Floats) -> Floats:
-    return boxes_xywh[:, :2] + boxes_xywh[:, 2:] / 2
+def _centres(xywh: Floats) -> Floats:
+    return xywh[:2] + xywh[2:] / 2
 
 
 def _bias(gaps: Floats) -> Bias:
-    if not len(gaps):
+    """From four rows: the logarithms of the two ratios, and the two shifts."""
+    pairs = gaps.shape[1]
+    if not pairs:
         return Bias(np.nan, np.nan, np.nan, np.nan, 0, False)
-    middle = np.median(gaps, axis=0)
+    middle = np.median(gaps, axis=1)
     clear = False
-    if len(gaps) >= FEWEST_PAIRS:
-        error = MEDIAN_ERROR * np.median(np.abs(gaps - middle), axis=0) / np.sqrt(len(gaps))
+    if pairs >= FEWEST_PAIRS:
+        error = MEDIAN_ERROR * np.median(np.abs(gaps - middle[:, None]), axis=1) / np.sqrt(pairs)
         clear = bool((np.abs(middle) > np.maximum(CLEAR_ERRORS * error, LEAST_BIAS)).any())
     width, height = np.exp(middle[:2]).tolist()
-    return Bias(width, height, float(middle[2]), float(middle[3]), len(gaps), clear)
+    return Bias(width, height, float(middle[2]), float(middle[3]), pairs, clear)

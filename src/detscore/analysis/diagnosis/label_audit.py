@@ -1,7 +1,7 @@
 """Labels that a confident prediction, or another label, contradicts."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -85,23 +85,42 @@ class Audit(Sequence[Suspect]):
     @overload
     def __getitem__(self, rank: slice) -> list[Suspect]: ...
     def __getitem__(self, rank: int | slice) -> Suspect | list[Suspect]:
-        if isinstance(rank, slice):
-            return [self[each] for each in range(len(self))[rank]]
-        truth, predictions, names = self.truth, self.predictions, self.truth.classes.names
-        kind, labelled, found = self.kind[rank], self.object[rank], self.prediction[rank]
-        table, row = (predictions, found) if kind == MISSING else (truth, labelled)
-        record = int(labelled if truth.record is None or kind == MISSING else truth.record[row])
-        return Suspect(
-            KINDS[kind],
-            truth.images.keys[table.image[row]],
-            truth.images.file_names[table.image[row]],
-            table.boxes_xywh[row].tolist(),
-            names[table.label[row]],
-            names[predictions.label[found]] if kind in (MISSING, WRONG_CLASS) else None,
-            predictions.boxes_xywh[found].tolist() if kind in (MISSING, LOOSE_BOX) else None,
-            float(self.score[rank]),
-            None if kind == MISSING else truth.source.key(record),
-        )
+        ranks = np.arange(*rank.indices(len(self))) if isinstance(rank, slice) else np.array([rank])
+        suspects = list(self._suspects(ranks))
+        return suspects if isinstance(rank, slice) else suspects[0]
+
+    def __iter__(self) -> Iterator[Suspect]:
+        return self._suspects(np.arange(len(self)))
+
+    def _suspects(self, ranks: Longs) -> Iterator[Suspect]:
+        """Column by column, since under tied scores most predictions may be suspects."""
+        truth, objects, found = self.truth, self.object[ranks], self.prediction[ranks]
+        keys, file_names, names = truth.images.keys, truth.images.file_names, truth.classes.names
+        labels, guesses = _placed_boxes(truth, objects), _placed_boxes(self.predictions, found)
+        records = iter(truth.records[objects[objects >= 0]].tolist())
+        for kind, score, labelled, predicted in zip(
+            self.kind[ranks].tolist(), self.score[ranks].tolist(), labels, guesses, strict=True
+        ):
+            image, label, box = labelled or predicted
+            yield Suspect(
+                KINDS[kind],
+                keys[image],
+                file_names[image],
+                box,
+                names[label],
+                names[predicted[1]] if kind in (MISSING, WRONG_CLASS) else None,
+                predicted[2].copy() if kind in (MISSING, LOOSE_BOX) else None,
+                score,
+                truth.source.key(next(records)) if labelled else None,
+            )
+
+
+def _placed_boxes(table: Table, rows: Longs) -> Iterator[tuple[Any, ...]]:
+    """Each row's image, class and box, and nothing for row -1."""
+    own = rows[rows >= 0]
+    columns = (column[own].tolist() for column in (table.image, table.label, table.boxes_xywh))
+    placed = zip(*columns, strict=True)
+    return (next(placed) if row >= 0 else () for row in rows.tolist())
 
 
 def _doubts(ledger: Ledger) -> Iterator[_Doubts]:
