@@ -9,8 +9,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from benchmarks.data import poses
 from benchmarks.data.detector import Detections, detect
-from benchmarks.data.scene import Floats, Integers, Scene, make_scene
+from benchmarks.data.scene import Floats, Integers, Scene, make_scene, place_in_boxes
 from benchmarks.data.shapes import Shape
 
 VOC_FILE = """<annotation>
@@ -63,10 +64,10 @@ class Folders:
         """Each image's stem and text, from lines that are grouped by image."""
         bounds = np.searchsorted(image, np.arange(self.shape.images + 1))
         for at in range(self.shape.images):
-            yield _stem(at), "".join(lines[bounds[at] : bounds[at + 1]])
+            yield image_stem(at), "".join(lines[bounds[at] : bounds[at + 1]])
 
-    def write_json(self, found: Detections, folder: Path) -> None:
-        """Images and classes count from 1, as the peers number those of a folder."""
+    def write_predictions(self, folder: Path, scene: Scene, found: Detections) -> None:
+        """As COCO JSON. Images and classes count from 1, as the peers number those of a folder."""
         columns = (
             found.image + 1,
             found.label + 1,
@@ -89,27 +90,26 @@ class YoloFolder(Folders):
         images.mkdir()
         pictures = {size: _blank_jpeg(size) for size in self.shape.image_sizes_wh}
         for at, size in enumerate(scene.image_sizes_wh.tolist()):
-            (images / f"{_stem(at)}.jpg").write_bytes(pictures[tuple(size)])
+            (images / f"{image_stem(at)}.jpg").write_bytes(pictures[tuple(size)])
         (labels / "data.yaml").write_text(f"nc: {self.shape.classes}\nnames: {self.class_names}\n")
         self.write_predictions(folder, scene, found)
 
-    def write_predictions(self, folder: Path, scene: Scene, found: Detections) -> None:
-        self.write_json(found, folder)
-
     def write_rows(self, folder: Path, scene: Scene, table: Scene | Detections) -> None:
-        corner, size = np.hsplit(table.boxes_xywh, 2)
-        numbers = np.hstack([corner + size / 2, size]) / np.tile(
-            scene.image_sizes_wh[table.image], 2
-        )
+        rows = self.row_numbers(scene, table)
         if isinstance(table, Detections):
-            numbers = np.column_stack([numbers, table.score])
+            rows = [[*row, score] for row, score in zip(rows, table.score.tolist(), strict=True)]
         lines = [
-            f"{label} {' '.join(f'{number:g}' for number in row)}\n"
-            for label, row in zip(table.label.tolist(), numbers.tolist(), strict=True)
+            f"{label}{' %g' * len(row) % tuple(row)}\n"
+            for label, row in zip(table.label.tolist(), rows, strict=True)
         ]
         folder.mkdir(parents=True)
         for stem, text in self.by_image(table.image, lines):
             (folder / f"{stem}.txt").write_text(text)
+
+    def row_numbers(self, scene: Scene, table: Scene | Detections) -> list[list[float]]:
+        corner, size = np.hsplit(table.boxes_xywh, 2)
+        frames = np.tile(scene.image_sizes_wh[table.image], 2)
+        return (np.hstack([corner + size / 2, size]) / frames).tolist()
 
 
 class YoloText(YoloFolder):
@@ -121,6 +121,33 @@ class YoloText(YoloFolder):
         self.write_rows(folder / self.PREDICTIONS, scene, found)
 
 
+class YoloSegments(YoloText):
+    """On both sides, ellipses of 10 to 50 vertices."""
+
+    def row_numbers(self, scene: Scene, table: Scene | Detections) -> list[list[float]]:
+        rng = np.random.default_rng(self.shape.seed)
+        shares = table.boxes_xywh / np.tile(scene.image_sizes_wh[table.image], 2)
+        turns = [np.exp(2j * np.pi * np.arange(count) / count) for count in range(10, 50)]
+        rings = [(1 + np.column_stack([turn.real, turn.imag])) / 2 for turn in turns]
+        chosen = zip(rng.integers(len(rings), size=len(shares)), shares, strict=True)
+        return [place_in_boxes(rings[at], box).ravel().tolist() for at, box in chosen]
+
+
+class YoloPoses(YoloText):
+    """A box and 17 keypoints on both sides."""
+
+    def row_numbers(self, scene: Scene, table: Scene | Detections) -> list[list[float]]:
+        rng = np.random.default_rng(self.shape.seed)
+        true_poses = poses.random_poses(len(scene.label), rng)
+        if isinstance(table, Detections):
+            flat = poses.predicted_keypoints(true_poses, table, rng)["keypoints"]
+        else:
+            flat = poses.labelled_keypoints(scene, true_poses, rng)["keypoints"]
+        frames = np.insert(scene.image_sizes_wh[table.image], 2, 1, axis=1)
+        points = flat / np.tile(frames, len(poses.STANDING))
+        return np.hstack([super().row_numbers(scene, table), points]).tolist()
+
+
 class VocFolder(Folders):
     """hotcoco takes 1 from xmin and ymin, so it gets a copy in which they are 1 higher."""
 
@@ -130,7 +157,7 @@ class VocFolder(Folders):
         corners = np.hstack([corner, corner + size]).round().astype(int)
         self.write_labels(folder / self.TRUTH, scene, corners)
         self.write_labels(folder / f"{self.TRUTH}-from-1", scene, corners + np.array([1, 1, 0, 0]))
-        self.write_json(found, folder)
+        self.write_predictions(folder, scene, found)
 
     def write_labels(self, root: Path, scene: Scene, corners: Integers) -> None:
         names = self.class_names
@@ -143,6 +170,20 @@ class VocFolder(Folders):
         for (stem, text), size_wh in files:
             (root / f"Annotations/{stem}.xml").write_text(VOC_FILE.format(stem, *size_wh, text))
         (root / "labels.txt").write_text("\n".join(names) + "\n")
+
+
+class VocResults(VocFolder):
+    """The predictions are a comp4 file for each class."""
+
+    PREDICTIONS: ClassVar[str] = "predictions"
+
+    def write_predictions(self, folder: Path, scene: Scene, found: Detections) -> None:
+        corner, size = np.hsplit(found.boxes_xywh, 2)
+        numbers = np.column_stack([found.image + 1, found.score, corner, corner + size])
+        (folder / self.PREDICTIONS).mkdir()
+        for label, name in enumerate(self.class_names):
+            path = folder / self.PREDICTIONS / f"comp4_det_test_{name}.txt"
+            np.savetxt(path, numbers[found.label == label], "%06d %.6f %.2f %.2f %.2f %.2f")
 
 
 class DotaFolder(Folders):
@@ -162,7 +203,7 @@ class DotaFolder(Folders):
         for stem, text in self.by_image(scene.image, lines):
             (labels / f"{stem}.txt").write_text(f"imagesource:synthetic\ngsd:0.2\n{text}")
         (folder / self.TRUTH / "images.txt").write_text(
-            "\n".join(map(_stem, range(self.shape.images)))
+            "\n".join(map(image_stem, range(self.shape.images)))
         )
 
         count = len(found.score)
@@ -172,13 +213,13 @@ class DotaFolder(Folders):
         for label, name in enumerate(names):
             # Unrounded scores: the devkit ranks tied ones in no defined order.
             lines = [
-                f"{_stem(found.image[row])} {found.score[row]} {corners[row]}\n"
+                f"{image_stem(found.image[row])} {found.score[row]} {corners[row]}\n"
                 for row in np.flatnonzero(found.label == label)
             ]
             (folder / self.PREDICTIONS / f"Task1_{name}.txt").write_text("".join(lines))
 
 
-def _stem(image: int) -> str:
+def image_stem(image: int) -> str:
     return f"{image + 1:06}"
 
 

@@ -1,4 +1,4 @@
-"""hotcoco, which reads the labels from a folder and the predictions from COCO JSON."""
+"""hotcoco, which reads the predictions from COCO JSON, or else only from Open Images' CSV."""
 
 from pathlib import Path
 
@@ -8,10 +8,18 @@ from benchmarks.job import Figures, Job
 
 
 def run(job: Job) -> Figures:
-    if Path(job.truth, "Annotations").is_dir():
-        truth = COCO.from_voc(f"{job.truth}-from-1")
-    else:
-        truth = COCO.from_yolo(f"{job.truth}/labels", images_dir=f"{job.truth}/images")
-    evaluator = COCOeval(truth, truth.load_res(job.predictions), job.task)
+    truth = _read_labels(job.truth)
+    load = truth.load_res_oid if job.predictions.endswith(".csv") else truth.load_res
+    evaluator = COCOeval(truth, load(job.predictions), job.task)
     evaluator.run()
     return job.name_figures(evaluator.stats)
+
+
+def _read_labels(path: str) -> COCO:
+    if path.endswith(".csv"):
+        return COCO.from_oid(path)
+    if path.endswith(".xml"):
+        return COCO.from_cvat(path)
+    if Path(path, "Annotations").is_dir():
+        return COCO.from_voc(f"{path}-from-1")
+    return COCO.from_yolo(f"{path}/labels", images_dir=f"{path}/images")

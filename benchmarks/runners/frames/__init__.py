@@ -1,0 +1,1 @@
+"""From two data frames in memory to the summary. Compare with `arrays`."""
