@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from detscore import InputError, evaluate, read_ground_truth
-from detscore.formats.text.rows import split_files
+from detscore.formats.text.splitting import split_files
 from detscore.workers import Workers
 from support import label_files as files
 from support.label_files import LABEL_FORMATS, voc_object, write

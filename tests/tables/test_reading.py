@@ -19,6 +19,8 @@ from detscore import InputError
 from detscore.formats.disk import compressed
 from detscore.formats.disk.shards import shard_paths
 from detscore.formats.tabular.frames import predictions_from_arrow
+from detscore.formats.tabular.row_sources import RowSource
+from detscore.tables.sources import Source
 from support.scenes import HEIGHT, WIDTH, box, random_scene, truth_of, write
 from support.tables import arrow_of, assert_same_figures, rows_of, write_csv
 
@@ -48,7 +50,7 @@ def saved(path, rows):
 
 def read_one(options=None, **columns):
     row = {"image_id": 1, "category_id": 1, "score": 0.5, **columns}
-    return predictions_from_arrow(arrow_of([row]), "rows", options or {})
+    return predictions_from_arrow(arrow_of([row]), RowSource(Source("rows", "")), options or {})
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Builds the tables from what a reader found. Every format but COCO's ends here."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from detscore.formats.coco.extras import Extras
 from detscore.formats.joining.file_names import without_extension
-from detscore.formats.joining.keys import as_number, find_keys, look_up, look_up_loosely
+from detscore.formats.joining.keys import as_numbers, find_keys, look_up_loosely
 from detscore.formats.joining.labels import Labels
 from detscore.formats.joining.naming import class_names, distinct_names, plain_name, tidy_name
 from detscore.formats.joining.units import LARGEST_SHARE
@@ -59,10 +60,10 @@ def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
     images, new_image = _ordered_images(draft)
     given = options.get("names")
     classes, new_label = _classes(draft, draft.names if given is None else class_names(given))
-    twins = look_up(map(plain_name, classes.names), list(map(plain_name, classes.names))) < 0
-    if twins.any() and not classes.declared:
-        names = listed([classes.names[at] for at in np.flatnonzero(twins).tolist()])
-        draft.notes.append(f"The classes {names} are scored apart. Pool them with --rename.")
+    if not classes.declared and (twins := _alike(classes.names)):
+        draft.notes.append(
+            f"The classes {listed(twins)} are scored apart. Pool them with --rename."
+        )
     unflagged = np.zeros(len(draft.image.codes), bool)
     truth = GroundTruth(
         images=images,
@@ -79,8 +80,9 @@ def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
     )
     boxes = truth.boxes_xywh
     advice = " For another layout, give --gt-format." * truth.source.format.startswith("text")
-    is_negative = (boxes[:, 2] < 0) | (boxes[:, 3] < 0)
-    truth.refuse(is_negative, f"has a box of negative width or height.{advice}")
+    truth.refuse(
+        np.fmin(boxes[:, 2], boxes[:, 3]) < 0, f"has a box of negative width or height.{advice}"
+    )
     if truth.normalised:
         truth.refuse(
             np.abs(boxes).max(axis=1) > LARGEST_SHARE,
@@ -115,6 +117,12 @@ def without_scores(place: str) -> InputError:
     )
 
 
+def _alike(names: Sequence[str]) -> list[str]:
+    """Those that differ from another only as "Cat" does from "cat"."""
+    counts = Counter(map(plain_name, names))
+    return [name for name in names if counts[plain_name(name)] > 1]
+
+
 def _shared_columns(draft: Draft) -> dict[str, Any]:
     notes = tuple(draft.notes)
     return {"source": draft.source, "notes": notes, "normalised": draft.normalised, **draft.shapes}
@@ -124,16 +132,15 @@ def _keys_and_file_names(draft: Draft) -> tuple[Sequence[Key], Sequence[str | No
     names = draft.image.values
     if draft.has_ids:
         return names, draft.file_names or [None] * len(names)
-    stems = [without_extension(name) for name in names]
+    stems = list(map(without_extension, names))
     file_names = draft.file_names or [
         name if name != stem else None for name, stem in zip(names, stems, strict=True)
     ]
-    keys: list[Key] = list(stems if len(set(stems)) == len(stems) else names)
-    numbers = [as_number(key) for key in keys]
+    keys = stems if len(set(stems)) == len(stems) else names
+    numbers = as_numbers(keys)
     # Files called 1, 2 and 10 rank as those ids do in a COCO file.
-    if all(isinstance(n, int) and str(n) == key for n, key in zip(numbers, keys, strict=True)):
-        keys = numbers
-    return keys, file_names
+    are_ids = str not in map(type, numbers) and list(map(str, numbers)) == keys
+    return numbers if are_ids else keys, file_names
 
 
 def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
@@ -143,8 +150,8 @@ def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
     sizes = np.full((len(keys), 2), np.nan) if draft.sizes is None else draft.sizes[order]
     sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
     images = Images(
-        [keys[at] for at in order.tolist()],
-        [file_names[at] for at in order.tolist()],
+        list(map(keys.__getitem__, places := order.tolist())),
+        list(map(file_names.__getitem__, places)),
         sizes,
         {} if draft.image_attributes is None else draft.image_attributes.chosen(order),
         has_ids=draft.has_ids,

@@ -12,7 +12,7 @@ from detscore.formats.locating import IMAGE_LIST, Located, locate
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import COCO, TABLE, TEXT, YAML
 from detscore.formats.tabular.reading import read_table
-from detscore.formats.text import label_folders
+from detscore.formats.text.companions import config_beside, take_names
 from detscore.formats.text.yolo_config import read_config
 from detscore.formats.unused_options import unused_by_coco, unused_split
 from detscore.tables.detections import GroundTruth, Predictions
@@ -24,8 +24,7 @@ def read_labels(
     given: Any, shapes: Collection[str], options: ReadOptions, workers: Workers
 ) -> GroundTruth:
     if not isinstance(given, str | os.PathLike):
-        truth: GroundTruth = read_table(given, (), shapes, options, workers, predicted=False)
-        return truth
+        return read_table(GroundTruth, given, (), shapes, options, workers)
     found = locate(Path(given), options.get("gt_format") or "", options, predicted=False)
     if found.format == COCO:
         notes = unused_by_coco(
@@ -33,10 +32,8 @@ def read_labels(
         )
         return read_coco_truth(found.json, shapes, workers).noting(*notes)
     if found.format == TABLE:
-        labels: GroundTruth = read_table(
-            found.path, found.paths, shapes, options, workers, predicted=False
-        )
-        return labels.noting(*found.notes)
+        truth = read_table(GroundTruth, found.path, found.paths, shapes, options, workers)
+        return truth.noting(*found.notes)
     return truth_of(_draft_labels(found, shapes, options, workers), options)
 
 
@@ -48,15 +45,12 @@ def read_predictions(
     workers: Workers,
 ) -> Predictions:
     if not isinstance(given, str | os.PathLike):
-        table: Predictions = read_table(given, (), shapes, options, workers, predicted=True)
-        return table
+        return read_table(Predictions, given, (), shapes, options, workers)
     found = locate(Path(given), options.get("pred_format") or "", options, predicted=True)
     if found.format == COCO:
         return read_coco_predictions(found.json, shapes, workers).noting(*found.notes)
     if found.format == TABLE:
-        rows: Predictions = read_table(
-            found.path, found.paths, shapes, options, workers, predicted=True
-        )
+        rows = read_table(Predictions, found.path, found.paths, shapes, options, workers)
         return rows.noting(*found.notes)
     if found.format == YAML:
         raise InputError(
@@ -79,10 +73,12 @@ def _draft_labels(
 
         if found.format == YAML:
             return read_yolo_dataset(read_config(path), shapes, options, workers)
-        config = label_folders.config_beside(path.parent, entries(path.parent)[0])
+        config = config_beside(path.parent, entries(path.parent)[0])
         return read_image_list(path, config, shapes, options, workers)
     if found.format == TEXT:
-        draft = label_folders.read_label_folder(found.folder, found.files, shapes, options, workers)
+        from detscore.formats.text.label_folders import read_label_folder
+
+        draft = read_label_folder(found.folder, found.files, shapes, options, workers)
         draft.source.format += f", split {found.split}" if found.split else ""
     else:
         draft = _read(found, shapes, options, workers, predicted=False)
@@ -111,19 +107,22 @@ def _read(
             found.folder, with_extension(found.files, ".xml") or found.files, image_set, workers
         )
         if not predicted:
-            config = label_folders.config_beside(found.folder, found.files)
-            label_folders.take_names(draft, config)
+            take_names(draft, config_beside(found.folder, found.files))
         return draft
     if found.format == "openimages":
         from detscore.formats.open_images import read_open_images
 
-        return read_open_images(found.path, options, predicted=predicted)
-    from detscore.formats.tools import cvat, label_studio, labelme
-
+        return read_open_images(found.path, options, workers, predicted=predicted)
     if found.format == "labelme":
-        drawing = labelme.read_labelme(name, found.folder, found.files)
+        from detscore.formats.tools.labelme import read_labelme
+
+        drawing = read_labelme(name, found.folder, found.files)
     elif found.format == "cvat":
-        drawing = cvat.read_cvat(name)
+        from detscore.formats.tools.cvat import read_cvat
+
+        drawing = read_cvat(name)
     else:
-        drawing = label_studio.read_label_studio(name, predicted=predicted)
+        from detscore.formats.tools.label_studio import read_label_studio
+
+        drawing = read_label_studio(name, predicted=predicted)
     return drawing.draft(shapes, predicted=predicted)

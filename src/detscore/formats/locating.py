@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,13 +34,15 @@ from detscore.formats.recognising import (
     TEXT_FORMATS,
     YAML,
     format_of,
+    is_layout,
 )
-from detscore.formats.text.label_folders import holds_rows, row_files
+from detscore.formats.text.companions import holds_rows, row_files
 from detscore.formats.text.yolo_config import config_in
 from detscore.tables.errors import InputError, listed
 
 LABEL_FOLDERS = ("labels", "labelTxt", "Annotations", "ground-truth")
-CVAT_SPLIT = re.compile("obj_(.+)_data", re.IGNORECASE)
+CVAT_SPLIT = "(?i)obj_(.+)_data"
+DETECTRON2_RESULTS = ("coco_instances_results.json", "lvis_instances_results.json")
 JSON_SAMPLE = 15
 IMAGE_LIST = "image list"
 
@@ -77,7 +80,7 @@ def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) ->
     if is_glob(path):
         return _sharded(path, shard_paths(path), stated)
     files, folders = entries(path)
-    if predicted and (file := named(files, "predictions.json")):
+    if predicted and (file := _run_output(path, files, folders)):
         return locate(path / file, stated, options, predicted=True)
     config = config_in(path, files) if folders and not predicted and stated != "voc" else None
     if config and any(map(split_of, config.keys)):
@@ -89,7 +92,7 @@ def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) ->
         from detscore.formats.voc import image_set_in
 
         return found._replace(image_set=image_set_in(path, options, by_default=True))
-    splits = {match[1]: match[0] for match in map(CVAT_SPLIT.fullmatch, folders) if match}
+    splits = {match[1]: name for name in folders if (match := re.fullmatch(CVAT_SPLIT, name))}
     plain = {folder: folder for folder in folders if split_of(folder)}
     if plain and not (splits or with_extension(files, ".xml") or row_files(path, files)):
         splits = plain
@@ -101,6 +104,18 @@ def locate(path: Path, stated: str, options: ReadOptions, *, predicted: bool) ->
     if folders and not predicted and (inner := _data_set_in(path, files)):
         return locate(path / inner, stated, options, predicted=False)
     return _commonest(path, files, stated, predicted=predicted)
+
+
+def _run_output(folder: Path, files: list[str], folders: list[str]) -> str | None:
+    """The predictions in the folder of an Ultralytics or a Detectron2 run."""
+    if file := named(files, "predictions.json", *DETECTRON2_RESULTS):
+        return file
+    if "inference" not in (*folders, folder.name):
+        return None
+    results = [file for file in files_under(folder) if file.endswith(DETECTRON2_RESULTS)]
+    if len(results) > 1:
+        raise several_files(folder, results)
+    return results[0] if results else None
 
 
 def _data_set_in(folder: Path, files: list[str]) -> str | None:
@@ -131,7 +146,11 @@ def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) 
     elif kinds[TABLE]:
         del kinds["labelme"]
     format = stated if stated in kinds else max(kinds, key=lambda kind: len(kinds[kind]))
-    if stated in TEXT_FORMATS or "," in stated or (predicted and stated == "voc" and kinds[TEXT]):
+    if (
+        stated in TEXT_FORMATS
+        or is_layout(stated)
+        or (predicted and stated == "voc" and kinds[TEXT])
+    ):
         format = TEXT
     elif stated in (COCO, "openimages", *TABLE_FORMATS) and kinds.get(TABLE):
         format = TABLE
@@ -159,7 +178,10 @@ def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) 
 def _are_labelme(folder: Path, files: list[str], stated: str) -> bool:
     """Whether half of these JSON files are, since others may lie among them."""
     sample = files[:: len(files) // JSON_SAMPLE + 1]
-    count = sum(format_of(folder / file, stated) == "labelme" for file in sample)
+    count = 0
+    for file in sample:
+        with suppress(InputError):
+            count += format_of(folder / file, stated) == "labelme"
     return 2 * count >= len(sample) > 0
 
 

@@ -1,11 +1,13 @@
 """Columns of shapes from the vertices of polygons and quadrilaterals."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from detscore.kernels.views import NO_MASK, POLYGONS
 from detscore.tables.arrays import Floats
+from detscore.tables.detections import AnyTable
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
 
@@ -31,33 +33,42 @@ def rotated_corners(boxes: Floats) -> Floats:
 
 def polygon_hulls(polygons: Ragged) -> Floats:
     """The box around each row's x, y pairs; zeros for an empty row."""
-    polygons = polygons.compact()
-    drawn = polygons.lengths > 0
-    boxes = np.zeros((len(polygons), 4))
-    if drawn.any():
-        points, firsts = polygons.values.reshape(-1, 2), polygons.starts[drawn] // 2
-        low = np.minimum.reduceat(points, firsts)
-        boxes[drawn] = np.hstack([low, np.maximum.reduceat(points, firsts) - low])
+    from detscore.kernels.points import hulls
+
+    boxes = np.empty((len(polygons), 4))
+    hulls(polygons.values, polygons.starts, polygons.stops, boxes)
     return boxes
 
 
 def polygon_masks(polygons: Ragged) -> Masks:
     """One polygon to a row. An empty row has no mask."""
     polygons = polygons.compact()
-    lengths = polygons.lengths
-    drawn = lengths > 0
-    numbers = np.insert(polygons.values, polygons.starts[drawn], lengths[drawn])
-    blank = Masks.none(len(polygons))
+    starts = polygons.starts + np.arange(len(polygons)) + 1
+    values = np.insert(polygons.values, polygons.starts, 0)
+    return polygon_masks_in_place(Ragged(values, starts, starts + polygons.lengths))
+
+
+def polygon_masks_in_place(polygons: Ragged) -> Masks:
+    """Spares a copy where the value before each row is free: it becomes the polygon's length."""
+    drawn, blank = polygons.lengths > 0, Masks.none(len(polygons))
+    polygons.values[polygons.starts[drawn] - 1] = polygons.lengths[drawn]
+    numbers = Ragged(polygons.values, polygons.starts - drawn, polygons.stops)
     forms = np.where(drawn, POLYGONS, NO_MASK).astype(np.uint8)
-    return Masks(
-        forms, blank.sizes, blank.characters, Ragged.from_lengths(numbers, lengths + drawn)
-    )
+    return Masks(forms, blank.sizes, blank.characters, numbers)
+
+
+def with_corners(table: AnyTable) -> AnyTable:
+    """Masks that are all quadrilaterals are oriented boxes too."""
+    if table.corners is not None or not table.masks:
+        return table
+    return replace(table, corners=quadrilaterals(table.masks))
 
 
 def quadrilaterals(masks: Masks) -> Floats | None:
     """(N, 4, 2), if every mask is one polygon of four vertices, with or without a closing one."""
     numbers = masks.numbers
-    if not (len(masks) and ((masks.forms == POLYGONS) & np.isin(numbers.lengths, (9, 11))).all()):
+    has_four = (numbers.lengths == 9) | (numbers.lengths == 11)
+    if not (len(masks) and (has_four & (masks.forms == POLYGONS)).all()):
         return None
     corners = numbers.values[numbers.starts[:, None] + np.arange(1, 9)].reshape(-1, 4, 2)
     last = numbers.values[numbers.stops[:, None] + np.arange(-2, 0)]

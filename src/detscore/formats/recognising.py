@@ -21,21 +21,30 @@ FRAME_LIBRARIES = ("dask", "dask_expr", "pandas", "polars", "pyarrow")
 COCO_SHAPES = {"bbox", "segmentation", "keypoints", "poly", "rbox"}
 COCO_FIELDS = {"id", "area", "iscrowd", "ignore", "difficult", "num_keypoints", *COCO_SHAPES}
 ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
+MODELS = (".pt", ".pth", ".ckpt", ".safetensors", ".onnx", ".engine", ".pkl", ".pickle")
+SAVED_PREDICTIONS = (
+    "Give saved predictions, such as the predictions.json of Ultralytics' save_json=True or "
+    "Detectron2's coco_instances_results.json."
+)
 UNREAD_JSON = {'"shape_attributes"': "VIA", '"coordinates"': "CreateML"}
 
 
 def stated_format(given: str | None, option: str) -> str:
     """The name of a format in lower case, a layout of columns, or "" if none is given."""
     stated = str(given or "").strip().lower()
-    if "," in stated or " " in stated.replace("open images", "").replace("label studio", ""):
-        return stated
-    name = {re.sub("-", "", each): each for each in FORMATS}.get(re.sub("[-_ ]", "", stated))
-    if stated and name is None:
+    if not stated:
+        return ""
+    name = {each.replace("-", ""): each for each in FORMATS}.get(re.sub("[-_ ]", "", stated))
+    if not (name or is_layout(stated)):
         raise InputError(
             f"{option} must be one of {listed(FORMATS, 20)}, or a layout such as "
             f"class,score,cx,cy,w,h; not {quoted(given)}."
         )
-    return name or ""
+    return name or stated
+
+
+def is_layout(stated: str) -> bool:
+    return "," in stated or " " in stated
 
 
 def format_of(given: Any, stated: str) -> str:
@@ -54,8 +63,7 @@ def format_of(given: Any, stated: str) -> str:
         return stated
     name, head = os.fsdecode(given), read_head(given).lstrip()
     extension = "." + name.lower().removesuffix(".gz").rpartition(".")[2]
-    if extension in ARCHIVES:
-        raise InputError(f"{name} is an archive. Unpack it, and give the folder.")
+    _refuse_other_files(name, extension, head)
     if head.startswith("PAR1") or extension in (".parquet", ".pq"):
         return TABLE
     if extension in (".yaml", ".yml"):
@@ -70,6 +78,22 @@ def format_of(given: Any, stated: str) -> str:
     if re.search(r"(?m)^(names|val):", head):
         return YAML
     return TEXT if extension == ".txt" else COCO
+
+
+def _refuse_other_files(name: str, extension: str, head: str) -> None:
+    """What lies in a run's folder beside the predictions, and is easily taken for them."""
+    if extension in ARCHIVES:
+        raise InputError(f"{name} is an archive. Unpack it, and give the folder.")
+    if extension in MODELS:
+        raise InputError(
+            f"{name} is a model or a pickle, which is never loaded. {SAVED_PREDICTIONS} Or run the "
+            "model with detscore.validate."
+        )
+    is_log = head.startswith("epoch") and "metrics/" in head.partition("\n")[0]
+    if is_log or ('"data_time"' in head and '"image_id"' not in head and '"images"' not in head):
+        raise InputError(
+            f"{name} is a training log, which `detscore history` reads. {SAVED_PREDICTIONS}"
+        )
 
 
 def _is_json_table(head: str) -> bool:

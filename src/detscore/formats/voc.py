@@ -1,14 +1,16 @@
 """Pascal VOC's XML: a file for each image."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from detscore.formats.building import Draft
+from detscore.formats.disk.batches import in_batches, read_batch
 from detscore.formats.disk.csv_files import csv_numbers
-from detscore.formats.disk.files import read_each, read_lines
+from detscore.formats.disk.files import read_lines
 from detscore.formats.disk.folders import (
     chosen_split,
     entries,
@@ -29,7 +31,6 @@ from detscore.tables.errors import InputError, quoted
 from detscore.tables.sources import LineSource
 from detscore.workers import Workers
 
-FILES_PER_PIECE = 128
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
@@ -38,8 +39,7 @@ def read_voc(folder: Path, files: list[str], image_set: Path | None, workers: Wo
     if image_set:
         files = _listed_files(image_set, folder, files)
     paths = paths_in(folder, files)
-    pieces = [paths[at : at + FILES_PER_PIECE] for at in range(0, len(paths), FILES_PER_PIECE)]
-    parts = workers.map("Reading XML files", _read_piece, pieces)
+    parts = workers.map("Reading XML files", _read_batch, in_batches(paths))
     counts = np.concatenate([part.counts for part in parts])
     image = np.repeat(np.arange(len(paths), dtype=np.int32), counts)
     lines = np.concatenate([part.lines for part in parts])
@@ -103,10 +103,10 @@ def _listed_files(image_set: Path, folder: Path, files: list[str]) -> list[str]:
             f"{image_set} lists {quoted(wanted[int(found.argmin())])}, which has no XML file in "
             f"{folder}."
         )
-    return [files[at] for at in np.unique(found).tolist()]
+    return [files[at] for at in sorted({*found.tolist()})]
 
 
-class _Piece(NamedTuple):
+class _Batch(NamedTuple):
     file_names: list[str]
     sizes: Floats
     counts: Ints
@@ -116,9 +116,9 @@ class _Piece(NamedTuple):
     lines: Ints
 
 
-def _read_piece(paths: list[str]) -> _Piece:
+def _read_batch(paths: Sequence[str]) -> _Batch:
     """The files are put under one root, so that one query gives a column for them all."""
-    batch, lines_before = parsed_together(list(read_each(paths)), paths)
+    batch, lines_before = parsed_together(read_batch(paths), paths)
     roots = list(batch)
     for root, path in zip(roots, paths, strict=True):
         if root.tag != "annotation":
@@ -145,7 +145,7 @@ def _read_piece(paths: list[str]) -> _Piece:
         texts["difficult"] = [text.replace("Unspecified", "0") for text in texts["difficult"]]
     numbers = list(map(csv_numbers, texts.values()))
     sizes = [csv_numbers(column("*", roots, f"size/{side}")) for side in ("width", "height")]
-    return _Piece(
+    return _Batch(
         list(map(str.strip, column("*", roots, "filename"))),
         np.column_stack(sizes),
         counts,

@@ -69,54 +69,60 @@ def _loose_number(text: Text, start: Size, stop: Size) -> float:
     return _python_float(text, start, stop)
 
 
-def split_rows(
-    block: Bytes,
-    file_stops: Longs,
-    values: OutFloats,
-    offsets: OutLongs,
-    starts: OutLongs,
-    files: OutInts,
-    lines: OutInts,
-    worded: OutInts,
-) -> int:
-    """Returns the number of rows. Blank lines and those that begin with "# " are no rows.
+def count_lines_and_fields(text: Bytes) -> tuple[int, int]:
+    """Exactly as `split_lines` finds them, in text that ends with a line feed and no padding."""
+    lines: Size = text.shape[0] > 0
+    fields: Size = 0
+    with cython.nogil:
+        at: Size
+        for at in range(text.shape[0] - 1):  # No branches, so that many bytes are tested at once.
+            lines += (text[at] == 10) | ((text[at] == 13) & (text[at + 1] != 10))
+            fields += (text[at] > 32) & (text[at + 1] <= 32)
+    return lines, fields
 
-    Row `i` begins at `starts[i]`, and its fields are `values[offsets[i]:offsets[i + 1]]`, with NaN
-    for words. `worded[i]` counts its fields up to the last word.
+
+def split_lines(
+    block: Bytes,
+    file_offsets: Longs,
+    first_field: Size,
+    values: OutFloats,
+    field_stops: OutLongs,
+    starts: OutLongs,
+    worded: OutInts,
+    line_counts: OutInts,
+) -> None:
+    """Splits the files that lie between `file_offsets`, and counts the lines of each.
+
+    Their fields go into `values` from `first_field` on, with NaN for words. Line `i` begins at
+    `starts[i]`, its fields end at `field_stops[i]`, and `worded[i]` counts them to the last word.
     """
     text: Text = cython.address(block[0])
-    row: Size = 0
-    count: Size = 0
-    at: Size = 0
+    line: Size = 0
+    count: Size = first_field
+    at: Size = file_offsets[0]
     value: float = 0
     with cython.nogil:
-        offsets[0] = 0
-        for file in range(file_stops.shape[0]):
-            line: Size = 0
-            while at < file_stops[file]:
-                line += 1
+        for file in range(line_counts.shape[0]):
+            first_line: Size = line
+            while at < file_offsets[file + 1]:
                 at = _skip_blanks(text, at)
-                if text[at] == ord("#") and text[at + 1] <= 32:
-                    while text[at] not in b"\r\n":
-                        at += 1
-                if text[at] > 32:
-                    starts[row], files[row], lines[row], worded[row] = at, file, line, 0
-                    while text[at] > 32:
-                        stop: Size = -1
-                        if text[at] in b"0123456789-":
-                            stop = read_number(text, at, cython.address(value))
-                        if stop < 0 or text[stop] > 32:
-                            stop = _skip_field(text, at)
-                            value = _loose_number(text, at, stop)
-                            if value != value:
-                                worded[row] = count + 1 - offsets[row]
-                        values[count] = value
-                        count += 1
-                        at = _skip_blanks(text, stop)
-                    row += 1
-                    offsets[row] = count
+                starts[line], worded[line], first_field = at, 0, count
+                while text[at] > 32:
+                    stop: Size = -1
+                    if text[at] in b"0123456789-":
+                        stop = read_number(text, at, cython.address(value))
+                    if stop < 0 or text[stop] > 32:
+                        stop = _skip_field(text, at)
+                        value = _loose_number(text, at, stop)
+                        if value != value:
+                            worded[line] = count + 1 - first_field
+                    values[count] = value
+                    count += 1
+                    at = _skip_blanks(text, stop)
+                field_stops[line] = count
+                line += 1
                 at += 1 + (text[at] == ord("\r") and text[at + 1] == ord("\n"))
-    return row
+            line_counts[file] = line - first_line
 
 
 def field_spans(

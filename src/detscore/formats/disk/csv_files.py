@@ -2,19 +2,33 @@
 
 import csv
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
 import numpy as np
 
-from detscore.formats.disk.files import FilePath, read_text
+from detscore.formats.disk.files import FilePath, read_head, read_text
 from detscore.tables.arrays import Floats
 from detscore.tables.errors import InputError
 
 MOST_TITLE_ROWS = 20
-WORDS = {"": "nan", "true": "1", "false": "0", "yes": "1", "no": "0"}
+HEAD_BYTES = 1 << 18
+MISSING = "NA"
+"""What R writes for an empty cell."""
+WORDS = {"": "nan", MISSING.lower(): "nan", "true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
-def separator_of(head: Sequence[str]) -> str:
+def csv_head(path: FilePath) -> tuple[str, list[list[str]]]:
+    """The separator, and the rows among which the header must be."""
+    lines = read_head(path, HEAD_BYTES).splitlines()[:MOST_TITLE_ROWS]
+    separator = _separator(lines)
+    readers = (
+        csv.reader([line[: 1 << 16]], delimiter=separator, skipinitialspace=True) for line in lines
+    )
+    return separator, [next(reader, []) for reader in readers]
+
+
+def _separator(head: Sequence[str]) -> str:
     """From a file's first lines."""
     separator = max("\t;,|", key=lambda mark: (sum(mark in line for line in head), mark != ","))
     return separator if separator in "".join(head) else " "
@@ -23,12 +37,26 @@ def separator_of(head: Sequence[str]) -> str:
 def csv_rows(path: FilePath) -> Iterator[list[str]]:
     """A row for each line, blank or not."""
     lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    separator = separator_of(lines[:MOST_TITLE_ROWS])
+    separator = _separator(lines[:MOST_TITLE_ROWS])
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         yield from reader
     except csv.Error as error:
         raise InputError(f"{os.fsdecode(path)}:{reader.line_num} is not CSV: {error}.") from None
+
+
+def padded_columns(
+    rows: Iterable[list[str]], count: int, path: str, first_line: int
+) -> list[Sequence[str]]:
+    """Short rows end in empty fields. Long ones are refused."""
+    columns = [fields[1:] for fields in zip_longest([""] * count, *rows, fillvalue="")]
+    for fields in columns[count:]:
+        if long := [at for at, field in enumerate(fields) if field.strip()]:
+            raise InputError(
+                f"{path}:{first_line + long[0]} has more fields than the header. "
+                "Put quotes around decimal commas."
+            )
+    return list(columns[:count])
 
 
 def csv_numbers(fields: Sequence[str]) -> Floats:

@@ -2,19 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from detscore.tables.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 GZIP_MAGIC = b"\x1f\x8b"
-FILES_PER_CALL = 128
-ROOM_PER_CALL = 1 << 21
 
 
 @contextmanager
@@ -29,7 +25,7 @@ def opened(path: FilePath) -> Iterator[BufferedReader]:
 
             yield BufferedReader(Unpacked(stream, os.fsdecode(path)))
     except OSError as error:
-        raise _unreadable(path, error) from None
+        raise InputError(f"{os.fsdecode(path)} cannot be read: {error.strerror}.") from None
 
 
 def is_glob(path: FilePath) -> bool:
@@ -45,26 +41,6 @@ def read_bytes(path: FilePath) -> bytes:
         return stream.read()
 
 
-def read_each(paths: Sequence[str]) -> Iterator[bytes]:
-    """`read_bytes` of each, several times faster for small files, and alongside other threads."""
-    from detscore.kernels.small_files import read_files
-
-    room = np.empty(ROOM_PER_CALL, np.uint8)
-    for first in range(0, len(paths), FILES_PER_CALL):
-        batch = paths[first : first + FILES_PER_CALL]
-        spelled = np.frombuffer(os.fsencode("\0".join(["", *batch, ""])), np.uint8)
-        sizes, start = np.empty(len(batch), np.int64), 0
-        read_files(spelled, np.flatnonzero(spelled == 0) + 1, room, sizes)
-        for path, size in zip(batch, sizes.tolist(), strict=True):
-            text = room.data[start : start + max(size, 0)].tobytes()
-            start += len(text)
-            yield read_bytes(path) if size < 0 or text.startswith(GZIP_MAGIC) else text
-
-
-def _unreadable(path: FilePath, error: OSError) -> InputError:
-    return InputError(f"{os.fsdecode(path)} cannot be read: {error.strerror}.")
-
-
 def read_head(path: FilePath, size: int = 1 << 12) -> str:
     """The start of a file, to recognise it by."""
     with opened(path) as stream:
@@ -73,8 +49,12 @@ def read_head(path: FilePath, size: int = 1 << 12) -> str:
 
 
 def read_json(path: FilePath) -> Any:
+    return parsed_json(read_bytes(path), path)
+
+
+def parsed_json(data: bytes, path: FilePath) -> Any:
     try:
-        return json.loads(read_text(path))
+        return json.loads(decoded(data, path))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{os.fsdecode(path)} is not valid JSON: {error}.") from None
 

@@ -2,45 +2,35 @@
 
 import os
 import warnings
-from collections.abc import Mapping
-from struct import unpack_from
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from detscore.formats.disk.batches import in_batches, nul_ended
 from detscore.formats.disk.files import read_json
+from detscore.kernels.picture_headers import ROOM_BYTES, read_sizes
 from detscore.tables.arrays import Floats
 from detscore.tables.errors import InputError, quoted
+from detscore.workers import Workers
 
-HEADER_BYTES = 1 << 12
-JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 EXIF_ORIENTATION = 0x0112
 QUARTER_TURNS = (5, 6, 7, 8)
 
 
-def picture_size(path: str) -> tuple[float, float]:
-    """As it is shown, after its EXIF rotation. NaN if it cannot be read."""
-    try:
-        handle = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        try:
-            head = os.read(handle, HEADER_BYTES)
-        finally:
-            os.close(handle)
-    except OSError:
-        return np.nan, np.nan
-    return _plain_size(head) or _pillow_size(path)
+def picture_sizes(paths: Sequence[str], workers: Workers) -> Floats:
+    """As they are shown, after their EXIF rotation. NaN for one that cannot be read."""
+    parts = workers.map("Reading the pictures' sizes", _plain_sizes, in_batches(paths))
+    sizes = np.concatenate([np.empty((0, 2)), *parts])
+    for at in np.flatnonzero(np.isnan(sizes[:, 0])).tolist():
+        sizes[at] = _pillow_size(paths[at])
+    return sizes
 
 
-def _plain_size(head: bytes) -> Any:
-    """For a JPEG or PNG without EXIF, in a tenth of the time that Pillow takes."""
-    if head.startswith(b"\x89PNG") and len(head) >= 24 and b"eXIf" not in head:
-        return unpack_from(">II", head, 16)
-    at = 2 if head.startswith(b"\xff\xd8") else len(head)
-    while at + 9 <= len(head) and head[at] == 0xFF and head[at + 1] not in (0xE1, 0xFF):
-        if head[at + 1] in JPEG_FRAME_MARKERS:
-            return unpack_from(">HH", head, at + 5)[::-1]
-        at += 2 + (head[at + 2] << 8 | head[at + 3])
-    return None
+def _plain_sizes(paths: Sequence[str]) -> Floats:
+    sizes = np.full((len(paths), 2), np.nan)
+    read_sizes(*nul_ended(paths), np.empty(ROOM_BYTES, np.uint8), sizes)
+    return sizes
 
 
 def _pillow_size(path: str) -> tuple[float, float]:

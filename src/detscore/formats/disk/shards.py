@@ -1,6 +1,5 @@
 """A folder or a glob of files that are read as one input."""
 
-import glob
 import os
 import re
 from bisect import bisect_right
@@ -48,6 +47,8 @@ def shard_paths(given: FilePath) -> list[str]:
 
 def _files(name: str) -> list[str]:
     if is_glob(name):
+        import glob
+
         matches = glob.glob(name, recursive=True)  # noqa: PTH207 (pathlib takes no absolute glob)
         return [path for path in matches if Path(path).is_file() and not _is_mark(path)]
     if Path(name).is_dir():

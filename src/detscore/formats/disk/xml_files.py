@@ -1,29 +1,50 @@
 """Parses XML without expanding entities or touching the network."""
 
 import re
-from contextlib import suppress
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias
 
 import numpy as np
 from lxml import etree
 
-from detscore.formats.disk.files import read_bytes
+from detscore.formats.disk.files import opened
 from detscore.tables.arrays import Longs
 from detscore.tables.errors import InputError, quoted
 
 Element: TypeAlias = etree._Element
 
-
+SETTINGS: dict[str, Any] = {
+    "resolve_entities": False,
+    "no_network": True,
+    "load_dtd": False,
+    "collect_ids": False,
+    "remove_blank_text": True,
+    "remove_comments": True,
+    "remove_pis": True,
+}
+BLOCK_BYTES = 1 << 17
 UTF8_DECLARATION = re.compile(rb"<\?xml version=.1\.0.( encoding=.(?i:utf-8).)? ?\?>")
 LAST_KNOWN_LINE = 65_535
 """libxml2 keeps an element's line in 16 bits."""
 
 
-def read_xml(path: str) -> Element:
-    return _parsed(read_bytes(path), path)
+def elements_in(path: str, *tags: str) -> Iterator[Element]:
+    """Each with one of these tags, once it is whole. It is then emptied, to keep the tree small."""
+    parser: Any = etree.XMLPullParser(tag=tags, **SETTINGS)
+    with opened(path) as stream, _naming_faults(path):
+        block = _from_declaration(stream.read(BLOCK_BYTES))
+        while block:
+            parser.feed(block)
+            if not (block := stream.read(BLOCK_BYTES)):
+                parser.close()
+            for _, element in parser.read_events():
+                _refuse_entities(element, path)
+                yield element
+                element.clear()
 
 
-def parsed_together(texts: list[bytes], paths: list[str]) -> tuple[Element, Longs]:
+def parsed_together(texts: list[bytes], paths: Sequence[str]) -> tuple[Element, Longs]:
     """An element whose children are the files' roots, and what to take from each one's lines.
 
     One parse of them all frees other threads for far longer than a parse of each does.
@@ -34,7 +55,8 @@ def parsed_together(texts: list[bytes], paths: list[str]) -> tuple[Element, Long
     )
     with suppress(etree.XMLSyntaxError):
         if lines[-1] < LAST_KNOWN_LINE:
-            whole = etree.fromstring(b"<all>%s<end/></all>" % b"<end/>".join(bodies), _parser())
+            text = b"<all>%s<end/></all>" % b"<end/>".join(bodies)
+            whole = etree.fromstring(text, etree.XMLParser(**SETTINGS))
             # A root and then a mark for each file show that every file was whole by itself.
             ends = list(whole)[1::2]
             if len(whole) == 2 * len(texts) and all(end.tag == "end" for end in ends):
@@ -46,27 +68,30 @@ def parsed_together(texts: list[bytes], paths: list[str]) -> tuple[Element, Long
     return whole, np.zeros(len(texts), np.int64)
 
 
-def _parser() -> "etree.XMLParser":
-    return etree.XMLParser(
-        resolve_entities=False,
-        no_network=True,
-        load_dtd=False,
-        collect_ids=False,
-        remove_blank_text=True,
-        remove_comments=True,
-    )
-
-
 def _parsed(text: bytes, path: str) -> Element:
+    with _naming_faults(path):
+        root = etree.fromstring(_from_declaration(text), etree.XMLParser(**SETTINGS))
+    _refuse_entities(root, path)
+    return root
+
+
+def _from_declaration(text: bytes) -> bytes:
+    """Nothing may come before one, not even a blank line."""
+    return text.lstrip() if b"<?xml" in text[:99] else text
+
+
+@contextmanager
+def _naming_faults(path: str) -> Iterator[None]:
     try:
-        # Nothing may come before a declaration, not even a blank line.
-        root = etree.fromstring(text.lstrip() if b"<?xml" in text[:99] else text, _parser())
+        yield
     except etree.XMLSyntaxError as error:
         raise InputError(f"{path}:{error.lineno} is not valid XML: {error.msg}.") from None
-    # Text would seem to end at an entity that was left unexpanded.
-    for entity in root.iter(etree.Entity):
+
+
+def _refuse_entities(element: Element, path: str) -> None:
+    """Text would seem to end at one that was left unexpanded."""
+    for entity in element.iter(etree.Entity):
         raise InputError(
             f"{path}:{entity.sourceline} uses the entity {quoted(entity.text)}. As a limit for "
             "safety, only XML's own five are read. Write out its text."
         )
-    return root

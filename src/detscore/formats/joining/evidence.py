@@ -37,17 +37,21 @@ def votes_for(
     if score is not None:
         all_rows = all_rows[np.argsort(-score[all_rows], kind="stable")]
     object_images, row_images = truth.image[all_objects], image[all_rows]
-    votes, voters = np.zeros(len(readings), np.int64), 0
-    for each in sampled.tolist():
-        objects = all_objects[object_images == each]
-        rows = all_rows[row_images == each][
-            : MOST_VOTERS if score is None else min(len(objects), MOST_VOTERS)
-        ]
-        fits = np.array([_fits(truth, objects, *reading(rows)) for reading in readings])
-        best = (fits == fits.max(axis=0)) & (fits >= LEAST_OVERLAP)
-        votes += (best & (best.sum(axis=0) == 1)).sum(axis=1)
-        voters += min(len(objects), len(rows))
-    return votes, voters
+    objects = [all_objects[object_images == each] for each in sampled.tolist()]
+    rows = [all_rows[row_images == each][:MOST_VOTERS] for each in sampled.tolist()]
+    if score is not None:
+        rows = [best[: len(own)] for best, own in zip(rows, objects, strict=True)]
+    if not rows:
+        return np.zeros(len(readings), np.int64), 0
+    boxes, labels = zip(*(reading(np.concatenate(rows)) for reading in readings), strict=True)
+    # From here on, arrays have a row for each voter, and in it an entry for each reading.
+    cuts = np.cumsum([len(each) for each in rows[:-1]], dtype=np.int64)
+    parts = np.split(np.nan_to_num(np.stack(boxes, axis=1)), cuts)
+    classes = [None] * len(rows) if labels[0] is None else np.split(np.stack(labels, axis=1), cuts)
+    fits = np.vstack([_fits(truth, *image) for image in zip(objects, parts, classes, strict=True)])
+    best = (fits == fits.max(axis=1, keepdims=True)) & (fits >= LEAST_OVERLAP)
+    perfect = sum(map(min, map(len, objects), map(len, rows)))
+    return best[best.sum(axis=1) == 1].sum(axis=0), perfect
 
 
 def clear_winner(votes: Longs) -> int | None:
@@ -56,11 +60,12 @@ def clear_winner(votes: Longs) -> int | None:
 
 
 def _fits(truth: GroundTruth, objects: Longs, boxes_xywh: Floats, label: Ints | None) -> Floats:
-    overlaps = np.empty((len(boxes_xywh), len(objects)))
-    BoxOverlap(truth.boxes_xywh[objects], np.nan_to_num(boxes_xywh), 0).all_pairs(
-        np.zeros(len(objects), np.uint8), overlaps
+    """Each box's best overlap with one of the objects."""
+    overlaps = np.empty((*boxes_xywh.shape[:2], len(objects)))
+    BoxOverlap(truth.boxes_xywh[objects], boxes_xywh.reshape(-1, 4), 0).all_pairs(
+        np.zeros(len(objects), np.uint8), overlaps.reshape(-1, len(objects))
     )
     if label is not None:
-        overlaps *= label[:, None] == truth.label[objects]
-    best: Floats = overlaps.max(axis=1)
+        overlaps *= label[..., None] == truth.label[objects]
+    best: Floats = overlaps.max(axis=2)
     return best

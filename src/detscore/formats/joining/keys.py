@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import repeat
+from typing import cast
 
 import numpy as np
 
@@ -40,7 +41,11 @@ def look_up_loosely(
 
 def find_keys(wanted: Sequence[Key], known: Sequence[Key]) -> Ints:
     """11, "11" and "011" are one id, unless the catalog itself tells them apart."""
-    return look_up_loosely(wanted, known, as_number)
+    found = look_up(wanted, known)
+    if len(missing := np.flatnonzero(found == UNKNOWN)):
+        others = [wanted[at] for at in missing.tolist()]
+        found[missing] = look_up(as_numbers(others), as_numbers(known))
+    return found
 
 
 def whole_ids(keys: Sequence[Key]) -> Sequence[Key]:
@@ -51,3 +56,14 @@ def whole_ids(keys: Sequence[Key]) -> Sequence[Key]:
 def as_number(key: Key) -> Key:
     is_number = isinstance(key, str) and key.isascii() and key.isdigit() and len(key) < 100
     return int(key) if is_number else key
+
+
+def as_numbers(keys: Sequence[Key]) -> Sequence[Key]:
+    """`as_number` of each, without a call for each where all are numbers or all are numerals."""
+    if (kinds := {*map(type, keys)}) == {int}:
+        return keys
+    if kinds == {str} and all(keys) and max(map(len, texts := cast("list[str]", keys))) < 100:
+        digits = "".join(texts)
+        if digits.isascii() and digits.isdigit():
+            return list(map(int, texts))
+    return list(map(as_number, keys))

@@ -10,6 +10,7 @@ from detscore.kernels.rows import Vocabulary
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, quoted
+from detscore.tables.ragged import Ragged
 from detscore.tables.sources import Source
 
 ROWS_PER_PIECE = 1 << 15
@@ -37,26 +38,48 @@ class Labels(NamedTuple):
     def of(cls, column: Sequence[Any] | np.ndarray[Any, Any]) -> "Labels":
         """From a flat array, or a list of hashable values."""
         if isinstance(column, np.ndarray) and column.dtype.kind in "iufU":
-            return cls.of_arrays([column])
+            return cls.of_integers([column]) if column.dtype.kind in "iu" else cls._of_array(column)
         from detscore.kernels.python_values import number_values
 
         codes = np.empty(len(column), np.int32)
         return cls(codes, number_values(list(column), codes))
 
     @classmethod
-    def of_arrays(cls, parts: Sequence[np.ndarray[Any, Any]]) -> "Labels":
+    def of_integers(cls, parts: Sequence[np.ndarray[Any, Any]]) -> "Labels":
         """From flat arrays of one type, end to end."""
-        codes = np.empty(sum(map(len, parts)), np.int32)
-        vocabulary, size, done = Vocabulary(), parts[0].itemsize, 0
-        offsets = np.arange(min(len(codes), ROWS_PER_PIECE) + 1, dtype=np.int64) * size
+        from detscore.kernels.integers import IntegerVocabulary
+
+        codes, vocabulary, done = np.empty(sum(map(len, parts)), np.int32), IntegerVocabulary(), 0
         for part in parts:
-            for first in range(0, len(part), ROWS_PER_PIECE):
-                piece = np.ascontiguousarray(part[first : first + ROWS_PER_PIECE])
-                starts, stops = offsets[: len(piece)], offsets[1:]
-                vocabulary.number(piece.view(np.uint8), starts, stops, codes[done:])
-                done += len(piece)
+            vocabulary.number(np.ascontiguousarray(part, np.int64), codes[done:])
+            done += len(part)
+        return cls(codes, vocabulary.values().astype(parts[0].dtype).tolist())
+
+    @classmethod
+    def of_texts(cls, parts: Sequence[Ragged]) -> "Labels":
+        """From columns of UTF-8 bytes, end to end. An empty row gets the code -1."""
+        codes, vocabulary, done = np.empty(sum(map(len, parts)), np.int32), Vocabulary(), 0
+        values: list[str] = []
+        for part in parts:
+            own = codes[done : (done := done + len(part))]
+            vocabulary.number(part.values, part.starts, part.stops, own)
+            # Codes are given out in order, so the highest so far rises at each new text.
+            fresh = np.arange(len(values), own.max(initial=-1) + 1, dtype=np.int32)
+            debuts, text = part[np.maximum.accumulate(own).searchsorted(fresh)], part.values.data
+            spans = zip(debuts.starts.tolist(), debuts.stops.tolist(), strict=True)
+            values += [str(text[start:stop], "utf-8", "replace") for start, stop in spans]
+        return cls(codes, values)
+
+    @classmethod
+    def _of_array(cls, column: np.ndarray[Any, Any]) -> "Labels":
+        """Floats and texts of one width, by their bytes."""
+        codes, vocabulary, size = np.empty(len(column), np.int32), Vocabulary(), column.itemsize
+        offsets = np.arange(min(len(codes), ROWS_PER_PIECE) + 1, dtype=np.int64) * size
+        for first in range(0, len(column), ROWS_PER_PIECE):
+            piece = np.ascontiguousarray(column[first : first + ROWS_PER_PIECE]).view(np.uint8)
+            vocabulary.number(piece, offsets[: len(piece) // size], offsets[1:], codes[first:])
         spellings = np.frombuffer(vocabulary.joined(), np.uint8).reshape(-1, size + 1)[:, :size]
-        return cls(codes, spellings.copy().view(parts[0].dtype).ravel().tolist())
+        return cls(codes, spellings.copy().view(column.dtype).ravel().tolist())
 
     def as_keys(self, source: Source, field: str) -> "Labels":
         """The same column with every value an int or a str, and no value twice."""

@@ -14,9 +14,11 @@ from detscore.tables.detections import AnyTable, GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, counted, quoted
 from detscore.tables.ragged import Ragged
 from detscore.tables.tasks import held_shapes
+from detscore.workers import Workers
 
 # Normalised shapes overhang their image a little; hardly any box in pixels is this small.
 LARGEST_SHARE = 2.0
+ONE_THREAD = Workers(1)
 
 
 def are_normalised(coordinates: Floats) -> bool:
@@ -50,22 +52,22 @@ def sizes_by_name(images: Images, names: Sequence[str | None], listed: Floats) -
     return sizes
 
 
-def with_picture_sizes(truth: GroundTruth, options: ReadOptions) -> GroundTruth:
+def with_picture_sizes(
+    truth: GroundTruth, options: ReadOptions, workers: Workers = ONE_THREAD
+) -> GroundTruth:
     """Reads the headers of the pictures whose size is still unknown."""
     unknown = np.isnan(truth.images.sizes[:, 0])
     if not unknown.any():
         return truth
-    from detscore.formats.disk.picture_sizes import picture_size
     from detscore.formats.disk.pictures import picture_paths
 
     paths = picture_paths(truth, options.get("images"))
-    sizes = np.array(
-        [
-            picture_size(path) if path and wanted else (np.nan, np.nan)
-            for path, wanted in zip(paths, unknown.tolist(), strict=True)
-        ],
-        np.float64,
-    )
+    if not (wanted := {at: path for at in np.flatnonzero(unknown).tolist() if (path := paths[at])}):
+        return truth
+    from detscore.formats.disk.picture_sizes import picture_sizes
+
+    sizes = np.full((len(paths), 2), np.nan)
+    sizes[[*wanted]] = picture_sizes([*wanted.values()], workers)
     return with_sizes(truth, np.where(sizes > 0, sizes, np.nan))
 
 
@@ -80,7 +82,8 @@ def in_same_units(
 ) -> tuple[GroundTruth, Predictions]:
     """For tables that share their images: in pixels, unless both lack sizes and need none."""
     sides = [table for table in (truth, predictions) if len(table)]
-    truth = with_picture_sizes(truth, options)
+    if not truth.normalised:  # Or they have been sought already.
+        truth = with_picture_sizes(truth, options)
     if predictions.masks and predictions.masks.has_runs.any():
         sizes, runs = truth.images.sizes.copy(), predictions.masks.has_runs
         sizes[predictions.image[runs]] = predictions.masks.sizes[runs, ::-1]
@@ -94,8 +97,8 @@ def in_same_units(
     table = unsized[0]
     lacking = np.unique(table.image[np.isnan(table.images.sizes[table.image, 0])])
     raise InputError(
-        f"{table.source.name} has normalised coordinates and the other side has pixels, but no "
-        f"size is known for {counted(len(lacking), 'image')}, such as "
+        f"{table.source.name} ({table.source.format}) has normalised coordinates and the other "
+        f"side has pixels, but no size is known for {counted(len(lacking), 'image')}, such as "
         f"{quoted(table.images.keys[lacking[0]])}. Give the pictures with --images, or their "
         "sizes with --image-sizes."
     )
@@ -114,7 +117,7 @@ def without_pixel_shapes(
 def in_pixels(table: AnyTable) -> AnyTable:
     if not table.normalised:
         return table
-    boxes = np.tile(table.images.sizes, 2)[table.image]
+    boxes = np.tile(table.images.sizes, 2).take(table.image, axis=0)
     sizes = boxes[:, :2]
     changes: dict[str, Any] = {"normalised": False}
     if table.corners is not None:
@@ -131,10 +134,8 @@ def in_pixels(table: AnyTable) -> AnyTable:
 
 def _scaled(points: Ragged, sizes: Floats, first: int, step: int) -> Ragged:
     """Each row has an x, then a y, at `first` and at every `step` after."""
+    from detscore.kernels.points import scale_points
+
     scaled = points.compact()
-    counts = np.maximum(points.lengths - first, 0) // step
-    xs = np.repeat(scaled.starts + first - step * (np.cumsum(counts) - counts), counts)
-    xs += step * np.arange(len(xs))
-    for axis in (0, 1):
-        scaled.values[axis:][xs] *= np.repeat(sizes[:, axis], counts)
+    scale_points(scaled.values, scaled.starts + first, scaled.stops, step, sizes.copy())
     return scaled

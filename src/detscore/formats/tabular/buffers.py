@@ -1,6 +1,7 @@
-"""Arrow's arrays as NumPy's. PyArrow's own `to_numpy` imports pandas, which takes longer than
-reading millions of rows does."""
+"""Between Arrow's arrays and NumPy's. PyArrow's own `to_numpy` and `array` import pandas, which
+takes longer than reading millions of rows does."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from detscore.tables.arrays import Bools, Longs
+from detscore.tables.ragged import Ragged
 
 
 def is_number(kind: pa.DataType) -> bool:
@@ -42,6 +44,24 @@ def floats_in(array: pa.Array) -> NDArray[Any]:
     """With NaN for an empty cell."""
     values = numbers_in(array)
     return np.where(filled_in(array), values, np.nan) if array.null_count else values
+
+
+def texts_in(array: pa.Array) -> Ragged:
+    """A view of the bytes of strings. An empty cell has none."""
+    if not len(array):
+        return Ragged.empty(0, np.uint8)
+    _, offsets, data = array.buffers()
+    dtype = np.int64 if str(array.type).startswith("large") else np.int32
+    ends = np.frombuffer(offsets, dtype, array.offset + len(array) + 1)[array.offset :]
+    ends = ends.astype(np.int64, copy=False)
+    texts = Ragged(np.frombuffer(data or b"", np.uint8), ends[:-1], ends[1:])
+    return texts.only(filled_in(array)) if array.null_count else texts
+
+
+def arrow_texts(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode(errors="replace") for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(texts), *map(pa.py_buffer, (ends, b"".join(encoded))))
 
 
 def offsets_in(lists: pa.Array) -> Longs:

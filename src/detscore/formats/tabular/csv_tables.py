@@ -1,103 +1,142 @@
-"""Reads a CSV file as an Arrow table of text, with a row for each line after the header."""
+"""Reads a CSV file as an Arrow table, with a row for each line after the header.
 
-import csv
-import json
-from collections.abc import Sequence
-from itertools import islice, zip_longest
+A tidy file's coordinates are parsed at once. Any other is read as text and put right, by PyArrow's
+compute functions, which take long to import.
+"""
 
+import re
+from functools import reduce
+from itertools import compress, islice, zip_longest
+from typing import TypeAlias
+
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from detscore.formats.disk.csv_files import MOST_TITLE_ROWS, csv_rows, separator_of
-from detscore.formats.disk.files import read_bytes, read_head
+from detscore.formats.disk.csv_files import MISSING, csv_head, csv_rows, padded_columns
 from detscore.formats.disk.spreadsheet import INERT_PREFIX
-from detscore.formats.tabular.roles import BOX_ROLES, VERTICES, find_roles, lacking
+from detscore.formats.tabular.blocks import read_csv_blocks
+from detscore.formats.tabular.buffers import arrow_texts, is_text, texts_in
+from detscore.formats.tabular.roles import (
+    CLASS_ROLES,
+    FLAG_ROLES,
+    IMAGE_ROLES,
+    NUMBER_ROLES,
+    Pairs,
+    Roles,
+    find_roles,
+    lacking,
+    shape_roles,
+)
 from detscore.tables.errors import InputError
+from detscore.workers import Workers
 
-HEAD_BYTES = 1 << 18
-BLOCK_BYTES = 1 << 24
-NUMERIC_ROLES = {*BOX_ROLES, *VERTICES, "score", "area"} - {"xywh", "xyxy", "cxcywh"}
+Columns: TypeAlias = list[pa.ChunkedArray]
 
 
-def read_csv(path: str, pairs: Sequence[tuple[str, str]]) -> tuple[pa.Table, int]:
+def read_csv(path: str, pairs: Pairs, workers: Workers) -> tuple[pa.Table, int]:
     """The table, and the line of its first row."""
-    lines = read_head(path, HEAD_BYTES).splitlines()[:MOST_TITLE_ROWS]
-    if not any(map(str.strip, lines)):
+    separator, head = csv_head(path)
+    rows = [list(map(str.strip, row)) for row in head]
+    if not any(map(any, rows)):
         return pa.table({}), 1
-    separator = separator_of(lines)
-    rows = [
-        [cell.strip() for cell in next(csv.reader([line[: 1 << 16]], delimiter=separator), [])]
-        for line in (line.replace(f'{separator} "', f'{separator}"') for line in lines)
-    ]
     found = [find_roles(row, pairs) for row in rows]
     at = max(range(len(rows)), key=lambda at: (not lacking(found[at]), len(found[at])))
-    header = rows[at]
-    columns = None
-    if separator != " " and f"{separator} " not in lines[at]:
-        columns = _regular_columns(path, separator, at + 1, len(header))
-    if columns is None:
-        columns = _ragged_columns(path, at + 1, len(header))
-    titles = _cleaned(pa.array(header)).fill_null("").to_pylist()
-    columns = list(map(_cleaned, columns))
+    header, roles = rows[at], found[at]
+    titles = [re.sub(INERT_PREFIX, r"\1", title) for title in header]
+    numeric = {title for role, title in roles.items() if role in NUMBER_ROLES}
+    are_numbers = [title in numeric for title in header]
+    # A flag may be a word, such as True.
+    flags = {roles.get(role) for role in FLAG_ROLES}
+    samples = islice(zip_longest(*rows[at:], fillvalue=""), len(header))
+    are_flags = [title in flags and {*cells} <= {"", "0", "1"} for title, *cells in samples]
+    typed = list(map(max, are_numbers, are_flags))
+    if numeric and (columns := read_csv_blocks(path, separator, at + 1, typed, workers)):
+        return pa.table(list(map(_trimmed, columns)), titles), at + 2
+    columns = list(map(_trimmed, _text_columns(path, separator, at + 1, len(header), workers)))
+    columns = _without_missing(_without_headers(columns, header, roles), header, roles)
     if separator != ",":
-        numeric = {title for role, title in found[at].items() if role in NUMERIC_ROLES}
-        numbers = [cells for title, cells in zip(header, columns, strict=True) if title in numeric]
-        _refuse_thousands_points(path, numbers, at + 2)
+        _refuse_thousands_points(path, list(compress(columns, are_numbers)), at + 2)
     return pa.table(columns, titles), at + 2
 
 
-def _refuse_thousands_points(path: str, columns: Sequence[pa.Array], first_line: int) -> None:
+def _text_columns(path: str, separator: str, skipped: int, count: int, workers: Workers) -> Columns:
+    if columns := read_csv_blocks(path, separator, skipped, [False] * count, workers):
+        return columns
+    fields = padded_columns(islice(csv_rows(path), skipped, None), count, path, skipped + 1)
+    return [pa.chunked_array([[cell or None for cell in cells]], pa.string()) for cells in fields]
+
+
+def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without the spaces around a cell, or the apostrophe that keeps it from being a formula."""
+    if not is_text(cells.type) or all(map(_is_trim, cells.chunks)):
+        return cells
+    import pyarrow.compute as pc
+
+    cells = pc.utf8_trim_whitespace(cells)
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, INERT_PREFIX, r"\1")
+    return _emptied(cells, pc.invert(pc.utf8_length(cells).cast(pa.bool_())))
+
+
+def _is_trim(cells: pa.Array) -> bool:
+    texts = texts_in(cells)
+    texts = texts[texts.lengths > 0] if cells.null_count else texts
+    ends = texts.values[np.append(texts.starts, texts.stops - 1)].view(np.int8)
+    return not ((ends <= ord(" ")) | (ends == ord("'"))).any()  # All but ASCII is negative.
+
+
+def _without_headers(columns: Columns, header: list[str], roles: Roles) -> Columns:
+    """Files that were joined end to end repeat their header, perhaps after a BOM."""
+    import pyarrow.compute as pc
+
+    repeats = None
+    for title in roles.values():
+        same = _equal_to(columns[header.index(title)], title, f"\ufeff{title}", f'\ufeff"{title}"')
+        repeats = same if repeats is None else pc.and_(repeats, same)
+        if not pc.any(repeats).as_py():
+            return columns
+    return columns if repeats is None else [_emptied(cells, repeats) for cells in columns]
+
+
+def _without_missing(columns: Columns, header: list[str], roles: Roles) -> Columns:
+    """R's NA is an empty cell. But it may be a name, so a class is missing only with its shape."""
+    import pyarrow.compute as pc
+
+    places = {role: header.index(title) for role, title in roles.items()}
+    columns = list(columns)
+    for role in places.keys() - {*IMAGE_ROLES, *CLASS_ROLES}:
+        columns[places[role]] = _emptied(cells := columns[places[role]], _equal_to(cells, MISSING))
+    lacks_shape = [columns[places[role]].is_null() for role in shape_roles(roles)]
+    for at in (places[role] for role in CLASS_ROLES if role in places):
+        is_missing = reduce(pc.and_, lacks_shape, _equal_to(columns[at], MISSING))
+        columns[at] = _emptied(columns[at], is_missing)
+    return columns
+
+
+def _equal_to(cells: pa.ChunkedArray, *texts: str) -> pa.ChunkedArray:
+    import pyarrow.compute as pc
+
+    return pc.is_in(cells, arrow_texts(texts))
+
+
+def _emptied(cells: pa.ChunkedArray, chosen: pa.ChunkedArray) -> pa.ChunkedArray:
+    import pyarrow.compute as pc
+
+    return (
+        pc.if_else(chosen, pa.nulls(1, cells.type)[0], cells) if pc.any(chosen).as_py() else cells
+    )
+
+
+def _refuse_thousands_points(path: str, columns: Columns, first_line: int) -> None:
     """Where decimals follow a comma, 1.024 is above a thousand."""
+    import pyarrow.compute as pc
+
     if any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in columns):
         for cells in columns:
             suspect = pc.match_substring_regex(cells, r"^-?[1-9]\d{0,2}\.\d{3}$")
-            if (row := pc.index(suspect, True).as_py()) >= 0:
+            if pc.any(suspect).as_py():
+                row = pc.index(suspect, True).as_py()
                 raise InputError(
                     f"{path}:{first_line + row} has {cells[row]}, but other numbers have a decimal "
                     "comma. Save them without a separator of thousands."
                 )
-
-
-def _regular_columns(path: str, separator: str, skip: int, count: int) -> list[pa.Array] | None:
-    """None unless every row has as many cells as the header."""
-    data, names = read_bytes(path), list(map(str, range(count)))
-    encoding = json.detect_encoding(data).removesuffix("-sig")
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=BLOCK_BYTES,
-                skip_rows=skip,
-                column_names=names,
-                encoding=encoding,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except (pa.ArrowInvalid, UnicodeError):
-        return None
-    return list(table.columns)
-
-
-def _ragged_columns(path: str, skip: int, count: int) -> list[pa.Array]:
-    rows = islice(csv_rows(path), skip, None)
-    columns = [cells[1:] for cells in zip_longest([""] * count, *rows, fillvalue="")]
-    for cells in columns[count:]:
-        if long := [at for at, cell in enumerate(cells) if cell.strip()]:
-            raise InputError(
-                f"{path}:{skip + 1 + long[0]} has more fields than the header. "
-                "Put quotes around decimal commas."
-            )
-    return [pa.array(cells, pa.string()) for cells in columns[:count]]
-
-
-def _cleaned(cells: pa.Array) -> pa.Array:
-    cells = pc.utf8_trim_whitespace(cells)
-    if pc.any(pc.starts_with(cells, "'")).as_py():
-        cells = pc.replace_substring_regex(cells, INERT_PREFIX, r"\1")
-    filled = pc.utf8_length(cells).cast(pa.bool_())
-    return cells if pc.all(filled).as_py() else pc.if_else(filled, cells, None)

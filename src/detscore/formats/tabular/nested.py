@@ -5,14 +5,8 @@ import json
 import numpy as np
 import pyarrow as pa
 
-from detscore.formats.coco.in_memory import records_in_memory
 from detscore.formats.coco.schema import Kind, Schema
-from detscore.formats.tabular.buffers import (
-    filled_in,
-    is_list,
-    is_text,
-    offsets_in,
-)
+from detscore.formats.tabular.buffers import filled_in, is_list, is_text, offsets_in, texts_in
 from detscore.formats.tabular.sheet import Sheet
 from detscore.kernels.views import POLYGONS, RUN_LIST, RUN_STRING
 from detscore.tables.arrays import Floats
@@ -69,7 +63,7 @@ def masks_in(sheet: Sheet) -> Masks:
         elif is_list(part.type):
             forms[given], numbers = RUN_LIST, _either(numbers, _ragged(sheet, part, role))
         elif is_text(part.type) or "binary" in str(part.type):
-            forms[given], characters = RUN_STRING, _characters(part)
+            forms[given], characters = RUN_STRING, texts_in(part.cast(pa.large_binary())).compact()
         else:
             raise sheet.wrong(role, int(given.argmax()), Kind.MASK.description)
     sizes = sheet.numbers("image_height", "image_width")
@@ -109,6 +103,8 @@ def _polygons(sheet: Sheet, column: pa.Array, role: str) -> Ragged:
 
 
 def _masks_from_json(sheet: Sheet, column: pa.Array) -> Masks:
+    from detscore.formats.coco.in_memory import records_in_memory
+
     values = []
     for row, text in enumerate(column.to_pylist()):
         try:
@@ -117,9 +113,8 @@ def _masks_from_json(sheet: Sheet, column: pa.Array) -> Masks:
         except (ValueError, RecursionError):
             raise sheet.wrong("segmentation", row, Kind.MASK.description) from None
     schema = Schema({"segmentation": Kind.MASK}, keep_others=False)
-    masks: Masks = records_in_memory({"segmentation": values}, sheet.source, schema).columns[
-        "segmentation"
-    ]
+    records = records_in_memory({"segmentation": values}, sheet.source, schema)
+    masks: Masks = records.columns["segmentation"]
     return masks
 
 
@@ -130,13 +125,6 @@ def _is_json(column: pa.Array) -> bool:
     return is_text(column.type) and bool(
         pc.any(pc.match_substring_regex(column, r",|^\[+\]+$")).as_py()
     )
-
-
-def _characters(column: pa.Array) -> Ragged:
-    column = column.cast(pa.large_binary())
-    _, offsets, data = column.buffers()
-    ends = np.frombuffer(offsets, np.int64)[column.offset :][: len(column) + 1]
-    return Ragged(np.frombuffer(data, np.uint8), ends[:-1], ends[1:]).compact()
 
 
 def _either(first: Ragged, second: Ragged) -> Ragged:

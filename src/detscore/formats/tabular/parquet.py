@@ -14,7 +14,7 @@ from detscore.formats.disk.compressed import check_expansion
 from detscore.formats.disk.files import opened
 from detscore.formats.joining.keys import as_number
 from detscore.formats.tabular.buffers import floats_in, is_number
-from detscore.formats.tabular.roles import box_layout, find_roles
+from detscore.formats.tabular.roles import Pairs, box_layout, find_roles
 from detscore.formats.tabular.row_sources import Ready
 from detscore.tables.arrays import Floats
 from detscore.tables.errors import InputError
@@ -24,7 +24,7 @@ ROWS_PER_BATCH = 1 << 15
 
 
 def read_parquet(
-    paths: Sequence[str], pairs: Sequence[tuple[str, str]], workers: Workers
+    paths: Sequence[str], pairs: Pairs, workers: Workers
 ) -> tuple[list[pa.Table], Ready]:
     """A table for each file, and the boxes and scores of them all, whose columns are left empty.
 
@@ -62,7 +62,7 @@ def read_parquet(
     return [pa.concat_tables(parts[path] or [schemas[path].empty_table()]) for path in paths], ready
 
 
-def _numeric(schemas: list[pa.Schema], pairs: Sequence[tuple[str, str]]) -> list[tuple[str, ...]]:
+def _numeric(schemas: list[pa.Schema], pairs: Pairs) -> list[tuple[str, ...]]:
     """The box's four columns and the score's, where every file has them as plain numbers."""
     roles = find_roles(schemas[0].names, pairs)
     wanted = [each for each in (box_layout(roles), ("score",)) if each and roles.keys() >= {*each}]

@@ -1,22 +1,22 @@
 """The way in for every table. It can be imported without PyArrow, to say that it is missing."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, cast
 
 from detscore.formats.options import ReadOptions
+from detscore.tables.detections import AnyTable, Predictions
 from detscore.tables.extras import require_libraries
 from detscore.workers import Workers
 
 
 def read_table(
+    kind: type[AnyTable],
     given: Any,
     paths: Sequence[str],
     shapes: Collection[str],
     options: ReadOptions,
     workers: Workers,
-    *,
-    predicted: bool,
-) -> Any:
+) -> AnyTable:
     """`given` is a data frame, or what the user calls `paths`."""
     require_libraries(f"Reading {given if paths else 'a data frame'}", "pyarrow")
     import pyarrow as pa
@@ -24,6 +24,7 @@ def read_table(
     from detscore.formats.tabular.frames import predictions_from_arrow, truth_from_arrow
     from detscore.formats.tabular.loading import load_files, load_frame
 
+    predicted = kind is Predictions
     if paths:
         cells, source, ready = load_files(str(given), paths, options, workers)
     else:
@@ -32,4 +33,4 @@ def read_table(
     table = convert(cells, source, options, shapes, workers, ready)
     del cells
     pa.default_memory_pool().release_unused()  # Or Arrow would keep it all through the scoring.
-    return table
+    return cast("AnyTable", table)

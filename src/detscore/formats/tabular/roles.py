@@ -8,6 +8,8 @@ from detscore.tables.errors import InputError, listed, quoted
 
 Roles: TypeAlias = dict[str, str]
 """The column that plays each role."""
+Pairs: TypeAlias = Sequence[tuple[str, str]]
+"""What --columns says: a role and a column, in either order."""
 
 # Earlier roles choose first, and earlier spellings win.
 SPELLINGS = {
@@ -47,21 +49,8 @@ SPELLINGS = {
     "ignore": "",
 }
 VERTICES = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
-BOX_ROLES = (
-    "xmin",
-    "ymin",
-    "xmax",
-    "ymax",
-    "x",
-    "y",
-    "cx",
-    "cy",
-    "w",
-    "h",
-    "xywh",
-    "xyxy",
-    "cxcywh",
-)
+BOX_NUMBERS = ("xmin", "ymin", "xmax", "ymax", "x", "y", "cx", "cy", "w", "h")
+BOX_ROLES = (*BOX_NUMBERS, "xywh", "xyxy", "cxcywh")
 BOX_PREFIXES = ("bbox", "box", "boxes")
 BOX_LAYOUTS = {
     ("xmin", "ymin", "xmax", "ymax"): "xyxy",
@@ -75,6 +64,13 @@ BOX_LAYOUTS = {
     ("bbox",): "xywh",
 }
 OTHER_SHAPES = ("x4", "corners", "rbox", "segmentation", "counts", "keypoints")
+IMAGE_ROLES = ("image_id", "file_name")
+CLASS_ROLES = ("category_id", "category_name")
+FLAG_ROLES = ("iscrowd", "difficult", "ignore")
+NUMBER_ROLES = frozenset({
+    *BOX_NUMBERS, *VERTICES, "angle_radians", "angle_degrees", "score", "area", "num_keypoints",
+    "image_width", "image_height",
+})  # fmt: skip
 ATTRIBUTE_PREFIX = "attributes."
 """Keeps a column from playing the role that its name suggests."""
 ANGLES = ("angle", "theta", "rotation")
@@ -95,7 +91,7 @@ def _spellings(role: str) -> list[str]:
     return usual + [prefix + each for prefix in BOX_PREFIXES if is_box for each in usual]
 
 
-def column_pairs(given: Mapping[str, str] | str | Iterable[str] | None) -> list[tuple[str, str]]:
+def column_pairs(given: Mapping[str, str] | str | Iterable[str] | None) -> Pairs:
     """From a mapping, or from text such as `image_id=frame,score=p`."""
     if isinstance(given, Mapping):
         return [(str(role), str(column or "")) for role, column in given.items()]
@@ -108,22 +104,10 @@ def column_pairs(given: Mapping[str, str] | str | Iterable[str] | None) -> list[
     return [(role.strip(), column.strip()) for role, column in pairs]
 
 
-def find_roles(titles: Sequence[str], pairs: Sequence[tuple[str, str]]) -> Roles:
-    """A pair whose column is absent is passed over, since it may be meant for the other side."""
+def find_roles(titles: Sequence[str], pairs: Pairs) -> Roles:
+    """The user's `pairs` choose first, then an oriented box's vertices, then each role in turn."""
     free = {plain(title): title for title in reversed(titles)}
-    mapped: Roles = {}
-    for left, right in pairs:
-        # Either way round, as pandas' `rename` has the file's name first.
-        for spelling, column in ((left, right), (right, left)):
-            if role_spelled(spelling) and (not column or plain(column) in free):
-                title = free.pop(plain(column), "")
-                mapped[spelling] = column if column in titles else title
-                break
-        else:
-            if not (role_spelled(left) or role_spelled(right)):
-                raise InputError(
-                    f"--columns: {quoted(left)} is no role. Choose from {listed([*SPELLINGS], 50)}."
-                )
+    mapped = _mapped(titles, pairs, free)
     roles: Roles = {}
     vertices = free | {plain(spelling): title for spelling, title in mapped.items()}
     if all(vertices.keys() & _spellings(role) for role in VERTICES):
@@ -150,12 +134,28 @@ def find_roles(titles: Sequence[str], pairs: Sequence[tuple[str, str]]) -> Roles
         for role, title in roles.items()
         if role in box or role not in (*BOX_ROLES, "bbox")
     }
-    if "cx" in roles and not {*map(role_spelled, mapped), *roles} & {
-        "angle_radians",
-        "angle_degrees",
-    }:
+    has_unit = {"angle_radians", "angle_degrees"} & {*map(role_spelled, mapped), *roles}
+    if "cx" in roles and not has_unit:
         roles |= [("angle", free[name]) for name in ANGLES if name in free]
     return roles
+
+
+def _mapped(titles: Sequence[str], pairs: Pairs, free: dict[str, str]) -> Roles:
+    """Takes columns from `free`. One that is absent may be meant for the other side."""
+    mapped: Roles = {}
+    for left, right in pairs:
+        # Either way round, as pandas' `rename` has the file's name first.
+        for spelling, column in ((left, right), (right, left)):
+            if role_spelled(spelling) and (not column or plain(column) in free):
+                title = free.pop(plain(column), "")
+                mapped[spelling] = column if column in titles else title
+                break
+        else:
+            if not (role_spelled(left) or role_spelled(right)):
+                raise InputError(
+                    f"--columns: {quoted(left)} is no role. Choose from {listed([*SPELLINGS], 50)}."
+                )
+    return mapped
 
 
 def role_spelled(spelling: str) -> str:
@@ -172,13 +172,17 @@ def box_layout(roles: Roles) -> tuple[str, ...]:
     return next((layout for layout in BOX_LAYOUTS if roles.keys() >= {*layout}), ())
 
 
+def shape_roles(roles: Roles) -> list[str]:
+    return [*box_layout(roles), *(role for role in OTHER_SHAPES if role in roles)]
+
+
 def lacking(roles: Roles) -> str:
     """What keeps these columns from being a table of shapes, with the cure; or nothing."""
-    if not roles.keys() & {"image_id", "file_name"}:
+    if roles.keys().isdisjoint(IMAGE_ROLES):
         return "the image. Name it with --columns image_id=NAME or file_name=NAME"
-    if not roles.keys() & {"category_id", "category_name"}:
+    if roles.keys().isdisjoint(CLASS_ROLES):
         return "the class. Name it with --columns class=NAME"
-    if not (box_layout(roles) or roles.keys() & {*OTHER_SHAPES}):
+    if not shape_roles(roles):
         return (
             "the box. Name four with --columns xmin=NAME,ymin=NAME,xmax=NAME,ymax=NAME (or x,y,w,h "
             "or cx,cy,w,h), or one of four numbers with xyxy=NAME, xywh=NAME or cxcywh=NAME"

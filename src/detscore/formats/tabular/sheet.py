@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from detscore.formats.disk.csv_files import csv_numbers
-from detscore.formats.joining.labels import Labels, as_key
+from detscore.formats.joining.labels import Labels
 from detscore.formats.tabular.buffers import (
     filled_in,
     floats_in,
@@ -18,16 +18,18 @@ from detscore.formats.tabular.buffers import (
     numbers_in,
     rows_of,
 )
-from detscore.formats.tabular.roles import Roles
+from detscore.formats.tabular.label_columns import labels_in
+from detscore.formats.tabular.roles import BOX_PREFIXES, Pairs, Roles, find_roles, lacking, plain
 from detscore.formats.tabular.row_sources import Ready, RowSource
 from detscore.formats.tabular.stored import stored_facts
-from detscore.tables.arrays import Bools, Floats, recoded
-from detscore.tables.catalogs import Key
-from detscore.tables.errors import InputError, quoted
+from detscore.tables.arrays import Bools, Floats
+from detscore.tables.errors import InputError, listed, quoted
 from detscore.workers import Workers
 
 ROWS_PER_PIECE = 1 << 15
 """Few enough that a piece's boxes stay in the cache while one side after another is filled in."""
+FLATTENED = (*BOX_PREFIXES, "attributes")
+"""A struct of such a name stands for its fields."""
 
 
 class Sheet:
@@ -44,13 +46,33 @@ class Sheet:
         self._labels: dict[str, Labels] = {}
         self.stored = stored_facts(table, source.name)
 
+    @classmethod
+    def of(
+        cls, table: pa.Table, source: RowSource, pairs: Pairs, workers: Workers, ready: Ready
+    ) -> "Sheet":
+        """Refuses a table whose columns do not make shapes."""
+        for at, field in reversed(list(enumerate(table.schema))):
+            if pa.types.is_struct(field.type) and plain(field.name) in FLATTENED:
+                parts, table = table.select([at]).flatten(), table.remove_column(at)
+                for title, column in zip(parts.column_names, parts.columns, strict=True):
+                    table = table.append_column(title, column)
+        titles = source.titles = table.column_names
+        roles = find_roles(titles, pairs)
+        if problem := lacking(roles):
+            raise InputError(
+                f"{source.name} has no column for {problem}. It has {listed(titles, 20) or 'none'}."
+            )
+        if twice := [title for title in roles.values() if titles.count(title) > 1]:
+            raise InputError(f"{source.name} has more than one column called {quoted(twice[0])}.")
+        return cls(table, roles, source, workers, ready)
+
     def __len__(self) -> int:
         return len(self.table)
 
     def only(self, kept: Bools) -> "Sheet":
         source = copy(self.source)
         # Images without objects are often listed last, and then nothing need move.
-        rows = slice(count) if kept[: (count := int(kept.sum()))].all() else kept
+        rows = slice(count) if kept[: (count := np.count_nonzero(kept))].all() else kept
         source.rows = None if isinstance(rows, slice) else np.flatnonzero(kept)
         ready = {titles: numbers[rows] for titles, numbers in self.ready.items()}
         return Sheet(rows_of(self.table, rows), self.roles, source, self.workers, ready)
@@ -105,28 +127,18 @@ class Sheet:
         column = self.column(role)
         if pa.types.is_nested(column.type) or pa.types.is_boolean(column.type):
             raise self.wrong(role, 0, "an integer or a string")
-        if not len(self):
-            return Labels(np.empty(0, np.int32), [])
-        if pa.types.is_integer(column.type) and not column.null_count:
-            return Labels.of_arrays(list(map(numbers_in, column.chunks)))
-        encoded = column.dictionary_encode().combine_chunks()
-        values = encoded.dictionary.to_pylist()
-        codes = np.where(filled_in(encoded.indices), numbers_in(encoded.indices), len(values))
-        keys = [_key(value) for value in values]
-        if self.source.is_text and all(map(_is_integer, keys)):
-            keys = [None if key is None else int(str(key).removesuffix(".0")) for key in keys]
-        if faulty := [at for at, key in enumerate(keys) if isinstance(key, float)]:
-            raise self.wrong(role, int((codes == faulty[0]).argmax()), "an integer or a string")
-        known: dict[Any, int] = {}
-        new = [-1 if key is None else known.setdefault(key, len(known)) for key in [*keys, None]]
-        return Labels(
-            recoded(codes.astype(np.int32, copy=False), np.array(new, np.int32)), list(known)
-        )
+        labels = labels_in(column, are_typed=not self.source.is_text)
+        if float in map(type, labels.values):
+            code = list(map(type, labels.values)).index(float)
+            raise self.wrong(role, int((labels.codes == code).argmax()), "an integer or a string")
+        return labels
 
     def numbers(self, *roles: str) -> Floats:
         """An array with a column for each role, and NaN for an empty cell."""
         if (titles := tuple(self.roles.get(role, "") for role in roles)) in self.ready:
             return self.ready[titles]
+        if not any(titles):
+            return np.full((len(self), len(roles)), np.nan)
         numbers, columns = np.empty((len(self), len(roles))), list(map(self.column, roles))
 
         def fill(first: int) -> InputError | None:
@@ -145,6 +157,10 @@ class Sheet:
             raise error
         return numbers
 
+    def flags(self, role: str) -> Bools:
+        """Open Images has -1 for unknown."""
+        return self.numbers(role)[:, 0] > 0 if role in self.roles else np.zeros(len(self), bool)
+
     def floats(self, cells: pa.Array, role: str, row_of: Callable[[int], Any]) -> NDArray[Any]:
         """With NaN for an empty cell. `row_of` gives the row that a cell belongs to."""
         try:
@@ -160,22 +176,6 @@ class Sheet:
                 raise self.wrong(role, int(row_of(int(faulty.argmax()))), expected) from None
             return values
         return floats_in(cells)
-
-
-def _key(value: Any) -> Key | float | None:
-    """None for an empty cell. A float stays one only if it cannot be an id."""
-    if isinstance(value, float):
-        return None if value != value else value if as_key(value) is None else int(value)
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
-    return value if isinstance(value, int) else str(value).strip() or None
-
-
-def _is_integer(key: Any) -> bool:
-    """Not 007, which is a name; but 7.0, as pandas writes a column that has gaps."""
-    digits = str(key).removesuffix(".0")
-    bare = digits.removeprefix("-")
-    return key is None or (bare.isdecimal() and len(bare) < 100 and str(int(digits)) == digits)
 
 
 def _as_floats(cells: pa.Array) -> pa.Array:

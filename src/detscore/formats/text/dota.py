@@ -12,7 +12,7 @@ from detscore.formats.text.per_image import ImageFiles
 from detscore.formats.text.rows import TextRows
 from detscore.tables.arrays import Bools
 
-HEADER = re.compile(r"(imagesource|gsd|acquisition[ _]dates?) ?:", re.IGNORECASE)
+HEADER = r"(?i)(imagesource|gsd|acquisition[ _]dates?) ?:"
 FLAGS = (0, 1, 2)
 """The devkit gives 2 to an object that it cuts when it splits an image."""
 
@@ -20,13 +20,11 @@ FLAGS = (0, 1, 2)
 def is_dota(rows: TextRows) -> bool:
     """Whether half the rows are a header, or eight numbers and a word, or a class and a flag."""
     rows = rows[:1000]
-    begins_with_word = np.isnan(rows.numbers(0, 1)[:, 0])
-    fitting = _headers(rows) | (~begins_with_word & (rows.worded > 8))
+    fitting = _headers(rows) | (~rows.begin_with_word & (rows.worded > 8))
     numbered = (rows.counts == 10) & (rows.worded == 0)
     numbers = rows[numbered].numbers(0, 10)
-    fitting[numbered] = np.isin(numbers[:, 9], FLAGS) & (
-        numbers[:, 1:8].max(axis=1) > LARGEST_SHARE
-    )
+    has_flag = (numbers[:, 9:] == FLAGS).any(axis=1)
+    fitting[numbered] = has_flag & (numbers[:, 1:8].max(axis=1) > LARGEST_SHARE)
     return bool(2 * fitting.sum() >= len(rows) > 0)
 
 
@@ -52,7 +50,6 @@ def read_dota(files: ImageFiles) -> Draft:
 def _headers(rows: TextRows) -> Bools:
     headers: Bools = (rows.counts < 9) & (rows.worded > 0)
     lines = rows[headers].names(0, rows.counts[headers])
-    headers[headers] = np.array([bool(HEADER.match(line)) for line in lines.values], bool)[
-        lines.codes
-    ]
+    is_header = np.array([bool(re.match(HEADER, line)) for line in lines.values], bool)
+    headers[headers] = is_header[lines.codes]
     return headers

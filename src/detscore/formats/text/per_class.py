@@ -13,7 +13,7 @@ from detscore.formats.joining.naming import plain_name
 from detscore.formats.joining.units import are_normalised
 from detscore.formats.memory.boxes import as_xywh
 from detscore.formats.outlines import oriented_columns
-from detscore.formats.text.rows import read_rows
+from detscore.formats.text.splitting import read_rows
 from detscore.formats.writers.safe_names import safe_names
 from detscore.tables.errors import InputError, quoted
 from detscore.workers import Workers
@@ -34,7 +34,7 @@ def read_class_files(
             "Keep each run in a folder of its own."
         )
     rows = read_rows(paths, workers)
-    usual = int(np.bincount(rows.counts - np.maximum(rows.worded, 1), minlength=1).argmax())
+    usual = int(np.bincount(rows.number_counts, minlength=1).argmax())
     if usual in (4, 8):
         raise without_scores(rows.place(0))
     is_oriented = usual > 8 if len(rows) else Path(paths[0]).name.lower().startswith("task1")

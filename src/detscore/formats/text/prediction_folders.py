@@ -7,10 +7,12 @@ from detscore.formats.building import Draft
 from detscore.formats.disk.folders import paths_in
 from detscore.formats.joining.file_names import find_files
 from detscore.formats.options import ReadOptions
-from detscore.formats.text.label_folders import class_list_in, row_files, take_names
+from detscore.formats.text.companions import class_list_in, row_files, take_names
 from detscore.formats.text.per_class import RESULT_FILE, read_class_files
-from detscore.formats.text.per_image import ImageFiles, read_predictions
-from detscore.formats.text.rows import read_rows
+from detscore.formats.text.per_image import ImageFiles
+from detscore.formats.text.per_image_predictions import read_predictions
+from detscore.formats.text.splitting import read_rows
+from detscore.tables.catalogs import Images
 from detscore.tables.detections import GroundTruth
 from detscore.workers import Workers
 
@@ -31,7 +33,7 @@ def read_prediction_folder(
     are_classes = like_classes and (find_files(stems, truth.images) < 0).all()
     if not by_class and (stated in ("voc", "dota") or are_classes):
         by_class = texts
-    if by_class and (find_files([file[:-4] for file in by_class], truth.images) < 0).any():
+    if by_class and not _are_images([file[:-4] for file in by_class], truth.images):
         return read_class_files(
             str(folder), paths_in(folder, by_class), truth.classes.names, workers
         )
@@ -43,3 +45,12 @@ def read_prediction_folder(
     if needs_names and (config := class_list_in(folder, files)):
         take_names(draft, config)
     return draft
+
+
+def _are_images(stems: list[str], images: Images) -> bool:
+    # Seeking a name that is not there is slow: every loose spelling of every image is tried.
+    first = stems[0].rpartition("/")[2]
+    is_plain = first.isascii() and not first.isdigit()
+    if is_plain and first not in " ".join(map(str, (*images.keys, *images.file_names))):
+        return False
+    return bool((find_files(stems, images) >= 0).all())

@@ -1,25 +1,16 @@
-"""The lines of many small text files, read as one."""
+"""The lines of many small text files, as one table of fields."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from detscore.formats.disk.files import decoded, read_each
 from detscore.formats.joining.labels import Labels
-from detscore.kernels.json_values import PADDING
-from detscore.kernels.rows import Vocabulary
-from detscore.kernels.text_rows import field_spans, split_rows
+from detscore.kernels.text_rows import field_spans
 from detscore.tables.arrays import Bools, Bytes, Floats, Ints, Longs
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.ragged import Ragged
 from detscore.tables.sources import LineSource
-from detscore.workers import Workers
-
-FILES_PER_REPORT = 1024
-BOX_SIZE = 4
-VALUE = re.compile(r"(?<![\w.])(\.?\d+|nan\b|inf\b|none\b|null\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +37,15 @@ class TextRows:
     @cached_property
     def counts(self) -> Ints:
         return self.fields.lengths.astype(np.int32)
+
+    @property
+    def number_counts(self) -> Ints:
+        """How many numbers end each row, after a class or an image of one field or more."""
+        return self.counts - np.maximum(self.worded, 1)
+
+    @property
+    def begin_with_word(self) -> Bools:
+        return np.isnan(self.numbers(0, 1)[:, 0])
 
     def source(self, name: str, format: str, usual_protocol: str = "") -> LineSource:
         source = LineSource(name, format, self.paths, self.files, self.lines)
@@ -79,12 +79,7 @@ class TextRows:
         starts, stops = np.empty((2, len(self)), np.int64)
         first, end = (np.full(len(self), bound, np.int32) for bound in (firsts, ends))
         field_spans(self.text, self.starts, first, end, starts, stops)
-        codes = np.empty(len(self), np.int32)
-        Vocabulary().number(self.text, starts, stops, codes)
-        debuts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-        text = self.text.data
-        spans = zip(starts[debuts].tolist(), stops[debuts].tolist(), strict=True)
-        return Labels(codes, [str(text[start:stop], "utf-8", "replace") for start, stop in spans])
+        return Labels.of_texts([Ragged(self.text, starts, stops)])
 
     def classes(self, firsts: Ints | int, ends: Ints | int) -> Labels:
         """Whole numbers if no row has a word there (0.0 is 0), and otherwise names."""
@@ -98,93 +93,3 @@ class TextRows:
             "a row whose class is a name or a whole number from 0",
         )
         return Labels.of(numbers.astype(np.int64))
-
-
-def read_rows(paths: list[str], workers: Workers) -> TextRows:
-    """Without comments, titles and headers."""
-    rows = split_files(paths, workers)
-    if rows.worded.any():
-        for find in (_comments, _headings):
-            if (found := find(rows)).any():
-                rows = rows[~found]
-    return rows
-
-
-def split_files(paths: list[str], workers: Workers) -> TextRows:
-    joined, stops = bytearray(), []
-    for path, data in zip(paths, read_each(paths), strict=True):
-        joined += _plain(data, path)
-        joined += b"\n"
-        stops.append(len(joined))
-        if len(stops) % FILES_PER_REPORT == 0:
-            workers.report("Reading text files", len(stops), len(paths))
-    most_rows = joined.count(b"\n") + (b"\r" in joined and joined.count(b"\r"))
-    # Pages that are never written cost no memory, so room for the most fields is cheap.
-    values = np.empty(len(joined) // 2 + 1)
-    joined += bytes(PADDING)
-    text = np.frombuffer(joined, np.uint8)
-    offsets, starts = np.empty((2, most_rows + 1), np.int64)
-    files, lines, worded = (np.empty(most_rows, np.int32) for _ in range(3))
-    count = split_rows(
-        text, np.array(stops, np.int64), values, offsets, starts, files, lines, worded
-    )
-    fields = Ragged(values[: offsets[count]], offsets[:count], offsets[1 : count + 1])
-    return TextRows(
-        paths, text, fields, starts[:count], files[:count], lines[:count], worded[:count]
-    )
-
-
-def _comments(rows: TextRows) -> Bools:
-    """Lines that begin with #, but for the rows of a class or an image with a name like "#3"."""
-    marked: Bools = rows.text[rows.starts] == ord("#")
-    if not marked.any():
-        return marked
-    own, others = rows[marked], rows[~marked]
-    numbers = np.append(0, np.cumsum(~np.isnan(rows.fields.values)))
-    is_row = numbers[own.fields.stops] - numbers[own.fields.starts] >= BOX_SIZE
-    if len(others) and not np.isnan(others.numbers(0, 1)).any():
-        return marked
-    firsts, known = own.names(0, 1), {*others.names(0, 1).values}
-    is_new = np.array([first.lstrip("#") not in known for first in firsts.values])
-    marked[marked] = ~(is_row & is_new[firsts.codes])
-    return marked
-
-
-def _headings(rows: TextRows) -> Bools:
-    """Titles and column names above a file's rows. What may be a damaged row is not one."""
-    wordy: Bools = (rows.worded > 0) & (rows.worded >= rows.counts - 1)
-    if not wordy.any():
-        return wordy
-    named = np.isnan(rows.numbers(0, 1)[:, 0])
-    wordy = _leading(rows, wordy & named)
-    if not wordy.any():
-        return wordy
-    lines = rows[wordy].names(0, rows.counts[wordy])
-    known = {*rows[named & ~wordy].names(0, 1).values}
-    is_prose = [
-        len(VALUE.findall(line)) < BOX_SIZE and line.partition(" ")[0] not in known
-        for line in lines.values
-    ]
-    wordy[wordy] = np.array(is_prose)[lines.codes]
-    headings = _leading(rows, wordy)
-    # A file of words alone is an image without objects only where other files have headings too.
-    return headings & np.isin(rows.files[headings], rows.files[~headings]).any()
-
-
-def _leading(rows: TextRows, chosen: Bools) -> Bools:
-    """Those of the `chosen` rows that have no other kind above them in their file."""
-    leading: Bools = rows.files > np.maximum.accumulate(np.where(chosen, -1, rows.files))
-    return leading
-
-
-def _plain(data: bytes, path: str) -> bytes:
-    """UTF-8, with blanks between the fields and points in the numbers."""
-    if not data.isascii():
-        data = decoded(data, path).replace("\xa0", " ").replace("\ufeff", "").encode()
-    if b";" in data:
-        data = re.sub(rb";(?= *[-+.\d])|(?<=\d);+", b" ", data)
-    if b"," not in data:
-        return data
-    if re.search(rb"\d,\d+[ \t]+-?\d", data):
-        return re.sub(rb"(?<=\d),(?=\d)", b".", data)
-    return re.sub(rb",(?= *[-+.\d])|(?<=\d),+", b" ", data)

@@ -15,9 +15,11 @@ from detscore.formats.joining.file_names import is_picture, without_extension
 from detscore.formats.joining.naming import class_names
 from detscore.formats.joining.units import sizes_by_name
 from detscore.formats.options import ReadOptions
-from detscore.formats.text.label_folders import given_pictures, row_files, with_backgrounds
-from detscore.formats.text.per_image import ImageFiles, read_labels
-from detscore.formats.text.rows import read_rows
+from detscore.formats.text.companions import row_files
+from detscore.formats.text.label_folders import given_pictures, with_backgrounds
+from detscore.formats.text.per_image import ImageFiles
+from detscore.formats.text.per_image_labels import read_labels
+from detscore.formats.text.splitting import read_rows
 from detscore.formats.text.yolo_config import YoloConfig
 from detscore.tables.catalogs import Images
 from detscore.tables.errors import InputError, counted, quoted
@@ -51,7 +53,7 @@ def read_yolo_dataset(
         if not all(isinstance(place, str) for place in places):
             raise InputError(f"{config.path}: `{split}` must be a path, or a list of paths.")
         groups = [group for place in places for group in _groups(place, config)]
-    draft = read_groups(groups, config, f", split {split}", shapes, options, workers)
+    draft = _read_groups(groups, config, f", split {split}", shapes, options, workers)
     if sizes := config.keys.get("image_sizes"):  # `convert` writes it in place of the pictures.
         images = replace(Images.of_keys(draft.image.values), has_ids=False)
         draft.sizes = sizes_by_name(images, *listed_sizes(config.path.parent / str(sizes)))
@@ -61,12 +63,12 @@ def read_yolo_dataset(
 def read_image_list(
     path: Path, config: YoloConfig, shapes: Collection[str], options: ReadOptions, workers: Workers
 ) -> Draft:
-    draft = read_groups(list(_listed_groups(path, config)), config, "", shapes, options, workers)
+    draft = _read_groups(list(_listed_groups(path, config)), config, "", shapes, options, workers)
     draft.source.name = str(path)
     return draft
 
 
-def read_groups(
+def _read_groups(
     groups: list[Group],
     config: YoloConfig,
     split: str,

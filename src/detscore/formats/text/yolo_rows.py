@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from detscore.formats.building import without_scores
+from detscore.formats.joining.labels import Labels
 from detscore.formats.memory.boxes import as_xywh
-from detscore.formats.outlines import oriented_columns, polygon_hulls, polygon_masks
+from detscore.formats.outlines import oriented_columns, polygon_hulls, polygon_masks_in_place
 from detscore.formats.text.rows import TextRows
 from detscore.tables.arrays import Floats
 from detscore.tables.ragged import Ragged
@@ -18,6 +19,7 @@ FEWEST_TO_TELL_POSES = 10
 
 class YoloShapes(NamedTuple):
     kind: str
+    label: Labels
     columns: dict[str, Any]
     score: Floats | None = None
 
@@ -29,22 +31,23 @@ def labelled_shapes(
     if skeleton is None and kind not in ("segment", "obb"):
         skeleton = _skeleton_of(rows, expected=kind == "pose" or list(shapes) == ["keypoints"])
     if skeleton:  # Whatever the task, the keypoints show how to read predicted rows.
-        return YoloShapes("pose", _poses(rows, skeleton, ["keypoints"], scored=False))
+        columns = _poses(rows, skeleton, ["keypoints"], scored=False)
+        return YoloShapes("pose", rows.classes(0, 1), columns)
     counts = rows.counts - 1
     rows.refuse(
         (counts < 4) | (counts % 2 == 1) | (rows.worded > 1),
         "a class and then a box (cx cy w h) or a polygon (x y x y x y ...)",
     )
     is_box = counts == 4
-    fields = rows.fields
+    fields, label = rows.fields, rows.classes(0, 1)  # Polygons' lengths will replace the classes.
     polygons = Ragged(fields.values, fields.starts + 1, fields.stops).only(~is_box)
     columns = {"boxes_xywh": polygon_hulls(polygons)}
     columns["boxes_xywh"][is_box] = as_xywh(rows[is_box].numbers(1, 4), "cxcywh", "boxes")
-    masks = {"masks": polygon_masks(polygons)} if "masks" in shapes else {}
+    masks = {"masks": polygon_masks_in_place(polygons)} if "masks" in shapes else {}
     if kind == "segment" or not (counts == 8).all():
         rows.refuse((counts != 8) & (kind == "obb"), "a class and then four corners (x y)")
-        return YoloShapes("segment", columns | masks)
-    return YoloShapes("obb", oriented_columns(rows.numbers(1, 8)) | masks)
+        return YoloShapes("segment", label, columns | masks)
+    return YoloShapes("obb", label, oriented_columns(rows.numbers(1, 8)) | masks)
 
 
 def predicted_shapes(
@@ -64,23 +67,23 @@ def predicted_shapes(
             raise without_scores(rows.place(0))
         if usual == size + 1:
             columns = _poses(rows, skeleton, shapes, scored=True)
-            return YoloShapes("pose", columns, rows.numbers(usual, 1)[:, 0])
+            return YoloShapes("pose", rows.classes(0, 1), columns, rows.numbers(usual, 1)[:, 0])
     if (counts % 2 == 0).mean() > 0.5:
         raise without_scores(rows.place(int((counts % 2).argmin())))
     rows.refuse(
         (counts % 2 == 0) | (rows.worded > 1), "a class, a polygon (x y x y ...) and a score"
     )
-    fields = rows.fields
+    fields, label = rows.fields, rows.classes(0, 1)
     score = fields.values[fields.stops - 1]
     if (counts == 9).all() and kind != "segment" and list(shapes) != ["masks"]:
-        return YoloShapes("obb", oriented_columns(rows.numbers(1, 8)), score)
+        return YoloShapes("obb", label, oriented_columns(rows.numbers(1, 8)), score)
     polygons = Ragged(fields.values, fields.starts + 1, fields.stops - 1)
     columns = {"boxes_xywh": polygon_hulls(polygons)}
     if "masks" in shapes:
-        masks = polygon_masks(polygons)
+        masks = polygon_masks_in_place(polygons)
         masks.forms[:] = masks.forms.max()  # A mask with no pixels is saved with no vertices.
-        return YoloShapes("segment", {**columns, "masks": masks}, score)
-    return YoloShapes("segment", columns, score)
+        return YoloShapes("segment", label, {**columns, "masks": masks}, score)
+    return YoloShapes("segment", label, columns, score)
 
 
 def _skeleton_of(rows: TextRows, *, expected: bool) -> tuple[int, int] | None:
@@ -93,7 +96,7 @@ def _skeleton_of(rows: TextRows, *, expected: bool) -> tuple[int, int] | None:
     flags = numbers[:, 6::3]
     if (
         size % 3 == 0
-        and np.isin(flags, (0, 1, 2)).all()
+        and ((flags == 0) | (flags == 1) | (flags == 2)).all()
         and (size % 2 or flags.max() > 1 or expected)
     ):
         return size // 3, 3

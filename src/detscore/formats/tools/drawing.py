@@ -2,92 +2,80 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from detscore.formats.building import Draft
 from detscore.formats.joining.labels import Labels
-from detscore.formats.memory.boxes import as_xywh
-from detscore.formats.memory.mask_values import encode_bitmap, masks_from_values
 from detscore.formats.outlines import quadrilaterals
+from detscore.tables.arrays import Bools, Floats
 from detscore.tables.errors import InputError, counted
 from detscore.tables.sources import LineSource
 
 ELLIPSE_VERTICES = 64
 MOST_PIXELS = 1 << 30
-
-
-@dataclass
-class _Object:
-    image: int
-    file: int
-    place: str
-    name: str
-    box_xyxy: Sequence[float]
-    mask: Any
-    """Polygons, or run lengths."""
-    is_box: bool
-    difficult: bool
-    score: float | None
+FLAT, NOT_FINITE = "flat shape", "a coordinate is not a finite number"
+FAULTS = (AttributeError, LookupError, OSError, OverflowError, TypeError, ValueError)
 
 
 class Drawing:
-    """A reader calls `image`, and then for each shape enters `record` and draws it."""
+    """A reader calls `image`, then draws its shapes, and keeps `file` and `place` up to date.
+
+    A shape may be given the facts `difficult`, `score` and `group`.
+    """
 
     def __init__(self, name: str, format: str, paths: list[str]) -> None:
         self.name, self.format, self.paths = name, format, paths
+        self.file = 0
+        self.place: object = 1
         self.images: dict[str, int] = {}
-        self.sizes: list[tuple[float, float]] = []
-        self.objects: list[_Object] = []
         self.left_out: Counter[str] = Counter()
         self.notes: list[str] = []
-        self._groups: dict[Hashable, _Object] = {}
-        self._image = self._file = 0
-        self._place = ""
+        self._image = 0
+        self._sizes: dict[int, tuple[float, float]] = {}
+        # Flat lists, since an object for each shape would keep the garbage collector busy.
+        self._records: list[Any] = []  # For each: image, file, place, class, difficult and score.
+        self._corners: list[float] = []  # For each: two opposite corners of its box.
+        self._masks: dict[int, Any] = {}  # For all but upright boxes: polygons, or run lengths.
+        self._groups: dict[Hashable, int] = {}
 
     @contextmanager
-    def record(self, file: int, place: object) -> Iterator[None]:
-        """Whatever is amiss in the record, the message names it."""
-        self._file, self._place = file, str(place)
+    def naming_faults(self) -> Iterator[None]:
+        """Whatever is amiss in a record, the message names its place."""
         try:
             yield
         except InputError:
             raise
-        except (
-            AttributeError,
-            LookupError,
-            OSError,
-            OverflowError,
-            TypeError,
-            ValueError,
-        ) as error:
+        except FAULTS as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
             if isinstance(error, AttributeError | TypeError):
                 cause = "a value is of the wrong kind, such as text or null for a number"
-            raise InputError(
-                f"{self.paths[file]}:{place} is not valid {self.format}: {cause}."
-            ) from None
+            raise self._invalid(f"{self.paths[self.file]}:{self.place}", cause) from None
+
+    def _invalid(self, place: str, cause: str) -> InputError:
+        return InputError(f"{place} is not valid {self.format}: {cause}.")
 
     def image(self, name: str, width: Any = None, height: Any = None) -> None:
         self._image = self.images.setdefault(name, len(self.images))
-        if self._image == len(self.sizes):
-            self.sizes.append((math.nan, math.nan))
         if width and height:
-            self.sizes[self._image] = float(width), float(height)
+            self._sizes[self._image] = float(width), float(height)
 
-    def rectangle(
-        self, name: str, box_xyxy: Sequence[float], degrees: float = 0, **facts: Any
+    def box(
+        self,
+        name: Any,
+        box_xyxy: Iterable[Any],
+        difficult: bool = False,
+        score: Any = None,
+        group: Hashable = None,
     ) -> None:
-        """Turned clockwise about its centre. It may have been drawn from any corner."""
-        x1, y1, x2, y2 = box_xyxy
-        points = turned(
-            [(x1, y1), (x2, y1), (x2, y2), (x1, y2)], ((x1 + x2) / 2, (y1 + y2) / 2), degrees
-        )
-        self.polygon(name, points, is_box=not degrees, **facts)
+        """An upright one, which may have been drawn from any corner. It joins no group."""
+        self._corners += map(float, box_xyxy)
+        name, score = "" if name is None else str(name), None if score is None else float(score)
+        self._records += self._image, self.file, self.place, name, difficult, score
 
     def ellipse(
         self,
@@ -101,34 +89,31 @@ class Drawing:
         points = np.column_stack([np.cos(angles), np.sin(angles)]) * radii + centre
         self.polygon(name, turned(points, centre, degrees), **facts)
 
-    def polygon(
-        self, name: str, points: Any, *, is_box: bool = False, group: Hashable = None, **facts: Any
-    ) -> None:
+    def polygon(self, name: str, points: Any, group: Hashable = None, **facts: Any) -> None:
         """Polygons of one class and `group` are the parts of one object."""
         flat = [float(number) for x, y in points for number in (x, y)]
         if not all(map(math.isfinite, flat)):
-            raise ValueError("a coordinate is not a finite number")
-        xs, ys = flat[::2], flat[1::2]
+            raise ValueError(NOT_FINITE)
+        xs, ys, row = flat[::2], flat[1::2], len(self._corners) // 4
         if len(xs) < 3 or min(xs) == max(xs) or min(ys) == max(ys):
-            self.left_out["flat shape"] += 1
+            self.left_out[FLAT] += 1
             return
-        key = (self._image, name, group)
-        if group is not None and not is_box and (whole := self._groups.get(key)):
-            whole.mask.append(flat)
-            xs, ys = [*xs, *whole.box_xyxy[::2]], [*ys, *whole.box_xyxy[1::2]]
-            whole.box_xyxy = min(xs), min(ys), max(xs), max(ys)
-            return
-        self._add(name, (min(xs), min(ys), max(xs), max(ys)), [flat], is_box, **facts)
-        if group is not None and not is_box:
-            self._groups[key] = self.objects[-1]
+        whole = row if group is None else self._groups.setdefault((self._image, name, group), row)
+        self._masks.setdefault(whole, []).append(flat)
+        if whole == row:
+            self.box(name, (min(xs), min(ys), max(xs), max(ys)), **facts)
+        else:
+            box = self._corners[4 * whole : 4 * whole + 4]
+            xs, ys = xs + box[::2], ys + box[1::2]
+            self._corners[4 * whole : 4 * whole + 4] = min(xs), min(ys), max(xs), max(ys)
 
-    def patch(
-        self, name: str, pixels: Any, left: int, top: int, group: Hashable = None, **facts: Any
-    ) -> None:
+    def patch(self, name: str, pixels: Any, left: int, top: int, **facts: Any) -> None:
         """A painted mask, as the pixels of the part of the image that holds it."""
-        width, height = map(int, self.sizes[self._image])
-        if width * height > MOST_PIXELS:
-            raise ValueError("its image is too large for a painted mask")
+        from detscore.formats.memory.mask_values import encode_bitmap
+
+        width, height = map(int, self._sizes.get(self._image, (0, 0)))
+        if not 0 < width * height <= MOST_PIXELS:
+            raise ValueError("its image has no size, or is too large for a painted mask")
         rows, columns = np.nonzero(pixels)
         rows, columns = rows + top, columns + left
         inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
@@ -138,64 +123,55 @@ class Drawing:
         rows, columns = rows[inside], columns[inside]
         bitmap = np.zeros((height, width), bool, order="F")
         bitmap[rows, columns] = True
-        box = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
-        self._add(name, box, encode_bitmap(bitmap), False, **facts)
-
-    def _add(
-        self,
-        name: str,
-        box: Sequence[float],
-        mask: Any,
-        is_box: bool,
-        difficult: bool = False,
-        score: Any = None,
-    ) -> None:
-        if name is None or not str(name).strip():
-            raise ValueError("it has no class")
-        score = None if score is None else float(score)
-        self.objects.append(
-            _Object(
-                self._image,
-                self._file,
-                self._place,
-                str(name).strip(),
-                box,
-                mask,
-                is_box,
-                difficult,
-                score,
-            )
-        )
+        self._masks[len(self._corners) // 4] = encode_bitmap(bitmap)
+        self.box(name, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1), **facts)
 
     def draft(self, shapes: Collection[str], *, predicted: bool) -> Draft:
-        objects = self.objects
-        boxes = np.array([each.box_xyxy for each in objects], np.float64).reshape(-1, 4)
-        columns: dict[str, Any] = {"boxes_xywh": as_xywh(boxes, "xyxy", self.name)}
-        if not all(each.is_box for each in objects) and {"masks", "corners"} & {*shapes}:
-            masks = masks_from_values([each.mask for each in objects])
-            columns["masks"] = masks if "masks" in shapes else None
-            columns["corners"] = quadrilaterals(masks) if "corners" in shapes else None
-        scores = [each.score for each in objects]
-        if self.left_out:
-            kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.left_out.items())
-            self.notes.append(
-                f"{counted(self.left_out.total(), 'shape')} with no area left out of "
-                f"{self.name} ({kinds})."
-            )
-        files = np.array([each.file for each in objects], np.int32)
+        first, second = np.array(self._corners).reshape(-1, 2, 2).transpose(1, 0, 2)
+        boxes = np.hstack([np.minimum(first, second), np.maximum(first, second)])
+        kept = (boxes[:, 0] != boxes[:, 2]) & (boxes[:, 1] != boxes[:, 3])
+        self.left_out += Counter({FLAT: len(kept) - int(kept.sum())})
+        image, files, places, names, difficult, scores = (
+            list(compress(self._records[at::6], kept.tolist())) for at in range(6)
+        )
+        source = LineSource(self.name, self.format, self.paths, np.array(files, np.int32), places)
+        label = Labels.of(list(map(str.strip, names)))
+        if "" in label.values:
+            row = int((label.codes == label.values.index("")).argmax())
+            raise self._invalid(source.describe(row), "it has no class")
+        if not (is_finite := np.isfinite(boxes[kept])).all():
+            raise self._invalid(source.describe(int(is_finite.argmin()) // 4), NOT_FINITE)
+        sizes = np.full((len(self.images), 2), np.nan)
+        sizes[[*self._sizes]] = np.reshape([*self._sizes.values()], (-1, 2))
         return Draft(
-            source=LineSource(
-                self.name, self.format, self.paths, files, [each.place for each in objects]
-            ),
-            image=Labels(np.array([each.image for each in objects], np.int32), list(self.images)),
-            label=Labels.of([each.name for each in objects]),
-            shapes=columns,
+            source=source,
+            image=Labels(np.array(image, np.int32), list(self.images)),
+            label=label,
+            shapes=self._shapes(boxes, kept, shapes),
             # Labels that a model drafted may still carry its scores.
             score=np.array(scores, np.float64) if predicted and None not in scores else None,
-            difficult=np.array([each.difficult for each in objects], bool),
-            sizes=np.array(self.sizes).reshape(-1, 2),
-            notes=self.notes,
+            difficult=np.array(difficult, bool),
+            sizes=sizes,
+            notes=[*self.notes, *self._left_out_notes()],
         )
+
+    def _shapes(self, boxes_xyxy: Floats, kept: Bools, wanted: Collection[str]) -> dict[str, Any]:
+        near, far = np.hsplit(boxes_xyxy[kept], 2)
+        columns: dict[str, Any] = {"boxes_xywh": np.hstack([near, far - near])}
+        if self._masks and {"masks", "corners"} & {*wanted}:
+            from detscore.formats.memory.mask_values import masks_from_values
+
+            outlines = enumerate(boxes_xyxy[:, [0, 1, 2, 1, 2, 3, 0, 3]].tolist())
+            values = [self._masks.get(row) or [outline] for row, outline in outlines]
+            masks = masks_from_values(list(compress(values, kept)))
+            columns["masks"] = masks if "masks" in wanted else None
+            columns["corners"] = quadrilaterals(masks) if "corners" in wanted else None
+        return columns
+
+    def _left_out_notes(self) -> Iterator[str]:
+        if count := self.left_out.total():
+            kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.left_out.items())
+            yield f"{counted(count, 'shape')} with no area left out of {self.name} ({kinds})."
 
 
 def turned(points: Any, pivot: Sequence[float], degrees: float) -> Any:
@@ -204,3 +180,8 @@ def turned(points: Any, pivot: Sequence[float], degrees: float) -> Any:
         return points
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return (np.array(points) - pivot) @ np.array([[cos, sin], [-sin, cos]]) + pivot
+
+
+def turned_box(box_xyxy: Sequence[float], pivot: Sequence[float], degrees: float) -> Any:
+    x1, y1, x2, y2 = box_xyxy
+    return turned([(x1, y1), (x2, y1), (x2, y2), (x1, y2)], pivot, degrees)

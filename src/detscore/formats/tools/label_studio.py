@@ -6,17 +6,20 @@ from urllib.parse import unquote
 
 from detscore.formats.disk.files import read_json
 from detscore.formats.joining.file_names import base_name, is_picture
-from detscore.formats.tools.drawing import Drawing, turned
+from detscore.formats.tools.drawing import Drawing, turned_box
 from detscore.tables.errors import counted
 
+CLASS_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
+SHAPE_KEYS = frozenset({"x", "points", "rle"})
 UPLOAD_PREFIX = re.compile(r"/upload/\d+/[0-9a-f]{8}-")
 
 
 def read_label_studio(path: str, *, predicted: bool) -> Drawing:
     document, drawing = read_json(path), Drawing(path, "Label Studio JSON", [path])
     repeats = untouched = 0
-    for index, task in enumerate(document if isinstance(document, list) else [document]):
-        with drawing.record(0, f"[{index}]"):
+    with drawing.naming_faults():
+        for index, task in enumerate(document if isinstance(document, list) else [document]):
+            drawing.place = f"[{index}]"
             image = _image_name(task.get("data", task))
             if image in drawing.images:  # JSON-MIN has an entry for each annotation.
                 repeats += 1
@@ -25,8 +28,8 @@ def read_label_studio(path: str, *, predicted: bool) -> Drawing:
             regions, count = _regions(task, predicted=predicted)
             repeats += count > 1
             untouched += count == 0
-        for place, region in regions.items():
-            with drawing.record(0, f"[{index}] region {place}"):
+            for key, region in regions.items():
+                drawing.place = f"[{index}] region {key}"
                 drawing.image(image, region["original_width"], region["original_height"])
                 _draw(drawing, region)
     if repeats:
@@ -65,33 +68,33 @@ def _regions(task: Any, *, predicted: bool) -> tuple[dict[Any, dict[str, Any]], 
     chosen = next((each for each in annotations if each.get("ground_truth")), annotations[0])
     regions: dict[Any, dict[str, Any]] = {}
     for at, result in enumerate(chosen["result"]):
-        if {"x", "points", "rle"} & {*result.get("value", ())}:
+        if not SHAPE_KEYS.isdisjoint(result.get("value", ())):
             # A shape and its class may be two results with one id.
             region = regions.setdefault(result.get("id", at), {"score": chosen.get("score")})
-            region.update(result | result["value"])
+            region |= result
+            region |= result["value"]
     return regions, len(annotations)
 
 
 def _draw(drawing: Drawing, region: dict[str, Any]) -> None:
-    def pixels(x: float, y: float) -> tuple[float, float]:
-        return x * region["original_width"] / 100, y * region["original_height"] / 100
-
-    names = next((value for key, value in region.items() if key.endswith("labels") and value), [""])
+    width, height = region["original_width"], region["original_height"]
+    name = next(filter(None, map(region.get, CLASS_KEYS)), [""])[0]
     degrees, score = region.get("rotation") or 0, region.get("score")
     if "rle" in region:
         raise ValueError("brush masks are not read; export the project as COCO")
     if "points" in region:
-        drawing.polygon(names[0], [pixels(*point) for point in region["points"]], score=score)
-    elif "radiusX" in region:
-        radii = pixels(region["radiusX"], region["radiusY"])
-        drawing.ellipse(names[0], pixels(region["x"], region["y"]), radii, degrees, score=score)
+        points = [(x * width / 100, y * height / 100) for x, y in region["points"]]
+        drawing.polygon(name, points, score=score)
+        return
+    x, y = region["x"] * width / 100, region["y"] * height / 100
+    if "radiusX" in region:
+        radii = region["radiusX"] * width / 100, region["radiusY"] * height / 100
+        drawing.ellipse(name, (x, y), radii, degrees, score=score)
     elif "height" in region:
-        (x, y), (width, height) = (
-            pixels(region["x"], region["y"]),
-            pixels(region["width"], region["height"]),
-        )
-        corners = [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
-        # It turns about its first corner, not its centre.
-        drawing.polygon(names[0], turned(corners, (x, y), degrees), is_box=not degrees, score=score)
+        box = x, y, x + region["width"] * width / 100, y + region["height"] * height / 100
+        if degrees:  # It turns about its first corner, not its centre.
+            drawing.polygon(name, turned_box(box, (x, y), degrees), score=score)
+        else:
+            drawing.box(name, box, score=score)
     else:
         drawing.left_out["point"] += 1

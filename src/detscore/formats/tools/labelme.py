@@ -1,15 +1,16 @@
 """LabelMe's JSON: a file for each image."""
 
-import base64
 import io
 import math
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from detscore.formats.disk.files import read_json
-from detscore.formats.disk.folders import entries
+from detscore.formats.disk.batches import in_batches, read_batch
+from detscore.formats.disk.files import parsed_json
+from detscore.formats.disk.folders import entries, paths_in
 from detscore.formats.joining.file_names import base_name, is_picture, without_extension
 from detscore.formats.tools.drawing import Drawing
 from detscore.tables.errors import counted, listed
@@ -20,25 +21,17 @@ OWN_KEYS = frozenset({"shapes", "imagePath", "imageData", "imageWidth"})
 
 
 def read_labelme(name: str, folder: Path, files: list[str]) -> Drawing:
-    drawing = Drawing(name, "LabelMe JSON", [str(folder / file) for file in files])
+    drawing = Drawing(name, "LabelMe JSON", paths_in(folder, files))
     strays, left_out = [], 0
-    for at, file in enumerate(files):
-        document = read_json(folder / file)
-        if _is_stray(document, folder / file):
-            strays.append(file)
-            continue
-        with drawing.record(at, 1):
-            # The file's own name decides: `imagePath` goes stale when both are renamed.
-            stem, picture = file[: -len(".json")], str(base_name(document.get("imagePath") or ""))
-            extension = picture[len(without_extension(picture)) :]
-            drawing.image(stem + extension, document.get("imageWidth"), document.get("imageHeight"))
-            shapes = list(document["shapes"])
-        for index, shape in enumerate(shapes):
-            with drawing.record(at, f"shapes[{index}]"):
-                if shape["label"] in NO_OBJECTS:
-                    left_out += 1
-                else:
-                    _draw(drawing, shape)
+    texts = chain.from_iterable(map(read_batch, in_batches(drawing.paths)))
+    with drawing.naming_faults():
+        for at, (file, text) in enumerate(zip(files, texts, strict=True)):
+            drawing.file, drawing.place = at, 1
+            document = parsed_json(text, drawing.paths[at])
+            if _is_stray(document, drawing.paths[at]):
+                strays.append(file)
+            else:
+                left_out += _read_image(drawing, file[: -len(".json")], document)
     if left_out:
         drawing.notes.append(
             f"{counted(left_out, 'shape')} labelled {' or '.join(NO_OBJECTS)} left out of {name}."
@@ -51,11 +44,28 @@ def read_labelme(name: str, folder: Path, files: list[str]) -> Drawing:
     return drawing
 
 
-def _is_stray(document: Any, path: Path) -> bool:
+def _read_image(drawing: Drawing, stem: str, document: Any) -> int:
+    """Returns how many shapes are no objects."""
+    # The file's own name decides: `imagePath` goes stale when both are renamed.
+    picture = str(base_name(document.get("imagePath") or ""))
+    extension = picture[len(without_extension(picture)) :]
+    drawing.image(stem + extension, document.get("imageWidth"), document.get("imageHeight"))
+    left_out = 0
+    for index, shape in enumerate(document["shapes"]):
+        drawing.place = f"shapes[{index}]"
+        if shape["label"] in NO_OBJECTS:
+            left_out += 1
+        else:
+            _draw(drawing, shape)
+    return left_out
+
+
+def _is_stray(document: Any, path: str) -> bool:
     """A file that is named after a picture beside it is that picture's labels, however damaged."""
     if isinstance(document, dict) and document.keys() & OWN_KEYS:
         return False
-    return path.stem not in map(without_extension, filter(is_picture, entries(path.parent)[0]))
+    pictures = filter(is_picture, entries(Path(path).parent)[0])
+    return Path(path).stem not in map(without_extension, pictures)
 
 
 def _draw(drawing: Drawing, shape: Any) -> None:
@@ -67,14 +77,19 @@ def _draw(drawing: Drawing, shape: Any) -> None:
         "group": shape.get("group_id"),
     }
     if kind == "rectangle":
-        xs, ys = zip(*points, strict=True)  # Two corners, or in some editors all four.
-        drawing.rectangle(name, (min(xs), min(ys), max(xs), max(ys)), **facts)
+        if len(points) != 2:  # Some editors give all four corners.
+            xs, ys = zip(*points, strict=True)
+            points = (min(xs), min(ys)), (max(xs), max(ys))
+        (x1, y1), (x2, y2) = points
+        drawing.box(name, (x1, y1, x2, y2), **facts)
     elif kind in ("polygon", "rotation", "oriented_rectangle"):
         drawing.polygon(name, points, **facts)
     elif kind == "circle":
         centre, rim = points
         drawing.ellipse(name, centre, [math.dist(centre, rim)] * 2, **facts)
     elif kind == "mask":
+        import base64
+
         from PIL import Image
 
         try:

@@ -1,0 +1,57 @@
+"""A table's column of ids or names, as codes into its distinct values."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from detscore.formats.joining.labels import Labels
+from detscore.formats.tabular.buffers import filled_in, is_text, numbers_in, texts_in
+from detscore.tables.arrays import recoded
+
+LONGEST_INTEGER = 100
+
+
+def labels_in(column: pa.ChunkedArray, *, are_typed: bool) -> Labels:
+    """In the order of their first rows, with -1 for an empty cell.
+
+    The values are integers and strings, and any floats that are no ids. Unless the cells
+    `are_typed`, a column of numerals is one of integers.
+    """
+    if not len(column):
+        return Labels(np.empty(0, np.int32), [])
+    if pa.types.is_integer(column.type) and not column.null_count:
+        return Labels.of_integers(list(map(numbers_in, column.chunks)))
+    if is_text(column.type):
+        codes, values = Labels.of_texts(list(map(texts_in, column.chunks)))
+        keys = [text.strip() or None for text in values]
+    else:
+        encoded = column.dictionary_encode().combine_chunks()
+        codes = np.where(filled_in(encoded.indices), numbers_in(encoded.indices), np.int32(-1))
+        keys = list(map(_key, encoded.dictionary.to_pylist()))
+    known: dict[Any, int] = {}
+    new = [
+        -1 if key is None else known.setdefault(key, len(known))
+        for key in (keys if are_typed else _as_integers(keys))
+    ]
+    if codes.min() < 0:
+        return Labels(np.array([*new, -1], np.int32)[codes], list(known))
+    return Labels(recoded(codes, np.array(new, np.int32)), list(known))
+
+
+def _key(value: Any) -> Any:
+    if isinstance(value, float):
+        return None if value != value else int(value) if value.is_integer() else value
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    return value if isinstance(value, int) else str(value).strip() or None
+
+
+def _as_integers(keys: list[Any]) -> list[Any]:
+    """If all are. Not 007, which is a name; but 7.0, as pandas writes a column that has gaps."""
+    numerals = [key.removesuffix(".0") for key in keys if key]
+    try:
+        numbers = [key and int(key[:LONGEST_INTEGER].removesuffix(".0")) for key in keys]
+    except ValueError:
+        return keys
+    return numbers if [str(each) for each in numbers if each is not None] == numerals else keys
