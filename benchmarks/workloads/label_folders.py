@@ -1,6 +1,11 @@
-"""From folders of small label files, or a labelling tool's export, to the summary."""
+"""Label formats.
+
+The `coco` shape, unless another is named. hotcoco reads only the labels of these formats, so where
+it is the peer, the predictions are COCO JSON, except in Open Images'.
+"""
 
 from dataclasses import replace
+from typing import Any
 
 from benchmarks.data import shapes
 from benchmarks.data.label_exports import CvatFile, LabelMeFolder, LabelStudioFile, OpenImagesFiles
@@ -14,7 +19,7 @@ from benchmarks.data.label_folders import (
     YoloSegments,
     YoloText,
 )
-from benchmarks.workload import Workload
+from benchmarks.workload import OURS, Workload
 
 # Aerial pictures: large, with many small objects.
 DOTA = shapes.Shape(
@@ -30,38 +35,39 @@ DOTA = shapes.Shape(
 TENTH = replace(shapes.COCO, name="tenth", images=500, objects=3_700)
 
 
-def _folders(data: Folders, *peers: str, tolerance: float = 1e-9) -> Workload:
-    tools = ("detscore", *peers)
+def _folders(data: Folders, about: str, *peers: str, **others: Any) -> Workload:
     figures = ("mAP50-95", "mAP50", "mAP75")
-    return Workload(data, interface="folders", tools=tools, figures=figures, tolerance=tolerance)
+    usual = Workload(data, about, interface="folders", tools=(OURS, *peers), figures=figures)
+    return replace(usual, **others)
 
 
 DEFAULT_WORKLOADS = {
-    # hotcoco reads the labels alone, so both get the predictions as COCO JSON.
-    "yolo": _folders(YoloFolder(shapes.COCO), "hotcoco"),
-    "voc": _folders(VocFolder(shapes.COCO), "hotcoco"),
-    "dota": Workload(
+    "yolo": _folders(YoloFolder(shapes.COCO), "YOLO labels, sizes from the pictures", "hotcoco"),
+    "yolo-text": _folders(YoloText(shapes.COCO), "The same, with predictions as text files"),
+    "yolo-segments": _folders(YoloSegments(shapes.MASKS), "`masks`, as polygons", task="segm"),
+    "yolo-poses": _folders(YoloPoses(shapes.POSES), "`poses`, as text files", task="keypoints"),
+    "voc": _folders(VocFolder(shapes.COCO), "VOC's XML files", "hotcoco"),
+    "voc-results": _folders(VocResults(shapes.COCO), "The same, with a result file for each class"),
+    "open-images": _folders(OpenImagesFiles(shapes.COCO), "Two CSV files", "hotcoco"),
+    "cvat": _folders(CvatFile(shapes.COCO), "CVAT's XML file", "hotcoco"),
+    "labelme": _folders(LabelMeFolder(shapes.COCO), "LabelMe's JSON files"),
+    "label-studio": _folders(LabelStudioFile(shapes.COCO), "Label Studio's JSON file"),
+    "dota": _folders(
         DotaFolder(DOTA),
+        "200 images, 40k oriented boxes",
+        "dotadevkit",
         task="obb",
         protocol="dota",
-        interface="folders",
-        tools=("detscore", "dotadevkit"),
         figures=("mAP50",),
     ),
 }
 
+# globox and supervision take minutes on the whole set, and round boxes to 32 bits or to pixels.
 EXTRA_WORKLOADS = {
-    "cvat": _folders(CvatFile(shapes.COCO), "hotcoco"),
-    "open-images": _folders(OpenImagesFiles(shapes.COCO), "hotcoco"),
-    # No fast peer reads these.
-    "labelme": _folders(LabelMeFolder(shapes.COCO)),
-    "label-studio": _folders(LabelStudioFile(shapes.COCO)),
-    "voc-results": _folders(VocResults(shapes.COCO)),
-    "yolo-text": _folders(YoloText(shapes.COCO)),
-    "yolo-segments": replace(_folders(YoloSegments(shapes.MASKS)), task="segm"),
-    "yolo-poses": replace(_folders(YoloPoses(shapes.POSES)), task="keypoints"),
-    # globox and supervision take minutes on the whole set, and round boxes to 32 bits or to pixels.
-    "yolo-text-tenth": _folders(YoloText(TENTH), "globox", tolerance=1e-3),
-    "yolo-tenth": _folders(YoloFolder(TENTH), "hotcoco", "supervision", tolerance=1e-3),
-    "voc-tenth": _folders(VocFolder(TENTH), "hotcoco", "globox", tolerance=1e-3),
+    f"{name}-tenth": _folders(data(TENTH), f"A tenth of `{name}`", *peers, tolerance=1e-3)
+    for name, data, peers in (
+        ("yolo", YoloFolder, ("hotcoco", "supervision")),
+        ("yolo-text", YoloText, ("globox",)),
+        ("voc", VocFolder, ("hotcoco", "globox")),
+    )
 }

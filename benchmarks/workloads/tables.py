@@ -1,4 +1,8 @@
-"""From two tables, as files or as data frames, to the summary."""
+"""Tables and compressed files.
+
+The `coco` shape without its polygons. No peer reads these, so they get the same numbers as plain
+COCO JSON. For files, our time includes importing PyArrow.
+"""
 
 from dataclasses import replace
 
@@ -6,24 +10,42 @@ from benchmarks.data import shapes
 from benchmarks.data.coco_files import CocoFiles
 from benchmarks.data.parquet_files import ParquetFiles
 from benchmarks.data.table_files import TableFiles
-from benchmarks.workload import Workload
+from benchmarks.workload import ALONE, OURS, Workload
 
 BOXES = CocoFiles(replace(shapes.COCO, outlines=False))
-PEERS = ("ultrafast-pycocotools", "hotcoco")
+FILES = {
+    "parquet": "Parquet",
+    "csv": "CSV",
+    "csv.gz": "CSV, gzipped",
+    "jsonl": "JSON Lines, with a field for each side of the box",
+    "json.gz": "COCO JSON, gzipped",
+}
+FRAMES = {"arrow": "Arrow tables", "pandas": "pandas frames", "polars": "Polars frames"}
 
 DEFAULT_WORKLOADS = {
-    # Compare with `objects365`.
     "objects365-parquet": Workload(
-        ParquetFiles(CocoFiles(shapes.OBJECTS365)), interface="tables", tools=("detscore",)
+        ParquetFiles(CocoFiles(shapes.OBJECTS365)),
+        "`objects365`, as Parquet",
+        interface="tables",
+        tools=ALONE,
     ),
-}
-
-EXTRA_WORKLOADS = {
-    ending.replace(".", "-"): Workload(
-        TableFiles(BOXES, ending), interface="tables", tools=("detscore", *PEERS)
-    )
-    for ending in ("parquet", "csv", "csv.gz", "jsonl", "json.gz")
-} | {
-    library: Workload(TableFiles(BOXES, library), interface="frames", tools=("detscore",))
-    for library in ("arrow", "pandas", "polars")
+    **{
+        ending.replace(".", "-"): Workload(
+            TableFiles(BOXES, ending),
+            about,
+            interface="tables",
+            tools=(OURS, "ultrafast-pycocotools", "hotcoco"),
+        )
+        for ending, about in FILES.items()
+    },
+    **{
+        library: Workload(
+            TableFiles(BOXES, "parquet"),
+            f"{about} in memory",
+            interface="frames",
+            variant=library,
+            tools=ALONE,
+        )
+        for library, about in FRAMES.items()
+    },
 }

@@ -1,6 +1,5 @@
-"""detscore, on frames of the library that the job's files end with, as in `truth.polars`."""
+"""detscore, on frames of the library that is the job's variant."""
 
-from pathlib import Path
 from typing import Any
 
 from benchmarks.job import Figures, Job
@@ -8,18 +7,18 @@ from detscore import evaluate
 
 
 def load(job: Job) -> list[Any]:
-    return [_frame(Path(path)) for path in (job.truth, job.predictions)]
+    return [_frame(path, job.variant) for path in (job.truth, job.predictions)]
 
 
-def _frame(path: Path) -> Any:
+def _frame(path: str, library: str) -> Any:
     import pyarrow.parquet
 
-    table = pyarrow.parquet.read_table(path.with_suffix(".parquet"))
-    if path.suffix == ".polars":
+    table = pyarrow.parquet.read_table(path)
+    if library == "polars":
         import polars
 
         return polars.from_arrow(table)
-    return table.to_pandas() if path.suffix == ".pandas" else table
+    return table.to_pandas() if library == "pandas" else table
 
 
 def run(job: Job, truth: Any, predictions: Any) -> Figures:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from detscore.formats.disk.csv_files import csv_rows
 from detscore.formats.disk.files import FilePath
+from detscore.formats.joining.file_names import find_files
 from detscore.formats.joining.keys import find_keys
-from detscore.formats.joining.sides import find_files
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Key
 from detscore.tables.detections import GroundTruth

@@ -23,8 +23,11 @@ ONE_THREAD = Workers(1)
 
 def are_normalised(coordinates: Floats) -> bool:
     """Whether most rows are. The others are then faults, not another unit."""
-    sample = coordinates[:: len(coordinates) // 1000 + 1]
-    return bool(2 * (np.abs(sample).max(axis=1) <= LARGEST_SHARE).sum() > len(sample))
+    for rows in (coordinates[:: len(coordinates) // 1000 + 1], coordinates):
+        share = (np.abs(rows).max(axis=1) <= LARGEST_SHARE).sum() / max(len(rows), 1)
+        if abs(share - 0.5) >= 0.25:  # Otherwise a sample is too close to call.
+            break
+    return bool(share > 0.5)
 
 
 def with_sizes(truth: GroundTruth, sizes: Floats) -> GroundTruth:

@@ -55,16 +55,22 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
         if not tables[0].num_columns:
             raise InputError(f"{name} is empty. A table with no rows still needs its header.")
         return Loaded(tables[0], RowSource(sources[0], is_text=is_text), ready)
+    listing = RowSource(ShardSource(name, sources, list(map(len, tables))), is_text=is_text)
+    # pandas gives the columns of an empty frame whatever type it likes.
+    filled = [table for table in tables if len(table)] or tables[:1]
+    return Loaded(joined_shards(name, filled, pairs, is_text=is_text), listing, ready)
+
+
+def joined_shards(
+    name: str, tables: Sequence[pa.Table], pairs: Pairs, *, is_text: bool = False
+) -> pa.Table:
+    """With every column that any of them has."""
     try:
-        # pandas gives the columns of an empty frame whatever type it likes.
-        filled = [table for table in tables if len(table)] or tables[:1]
-        if any(table.schema != filled[0].schema for table in filled):
-            filled = list(_made_alike(filled, pairs, is_text=is_text))
-        table = pa.concat_tables(filled, promote_options="permissive")
+        if any(table.schema != tables[0].schema for table in tables):
+            tables = list(_made_alike(tables, pairs, is_text=is_text))
+        return pa.concat_tables(tables, promote_options="permissive")
     except pa.ArrowException as error:
         raise InputError(f"The files of {name} have columns that do not fit: {error}.") from None
-    listing = ShardSource(name, sources, list(map(len, tables)))
-    return Loaded(table, RowSource(listing, is_text=is_text), ready)
 
 
 def _made_alike(tables: Sequence[pa.Table], pairs: Pairs, *, is_text: bool) -> Iterator[pa.Table]:

@@ -45,10 +45,9 @@ def shapes_in(sheet: Sheet, wanted: Collection[str]) -> tuple[dict[str, Any], bo
     if "keypoints" in wanted and "keypoints" in roles:
         columns["keypoints"] = nested.number_lists(sheet, "keypoints")
     stored = sheet.stored.get("normalised")
-    if stored is not None or layout == ("bbox",) or not len(sheet):
-        return columns, bool(stored)
-    normalised = are_normalised(columns["boxes_xywh"])
-    if normalised and layout == ("x", "y", "w", "h"):
+    is_known = stored is not None or layout == ("bbox",) or not len(sheet)
+    normalised = bool(stored) if is_known else are_normalised(columns["boxes_xywh"])
+    if normalised and not is_known and layout == ("x", "y", "w", "h"):
         raise InputError(
             f"{sheet.source.name} has normalised x and y, which may be a box's centre or its "
             f"corner. Give --columns cx={roles['x']},cy={roles['y']} or "

@@ -7,7 +7,7 @@ import numpy as np
 
 from detscore.formats.building import Draft, without_scores
 from detscore.formats.joining.evidence import MOST_VOTERS
-from detscore.formats.joining.sides import find_images
+from detscore.formats.joining.images import find_images
 from detscore.formats.joining.units import are_normalised, with_picture_sizes
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import is_layout
