@@ -81,14 +81,12 @@ class Thresholds:
         return {name: self._choices(sweep) for name, sweep in self.class_sweeps.items()}
 
     def _class_sweeps(self) -> Iterator[Sweep]:
-        scores, lane = self._ledger.scores, self._ledger.lane
-        ranked, outcomes = scores.ranked, scores.outcomes
-        score = scores.predictions.score[scores.scene.ranked.rows[ranked.rows]]
-        hit = outcomes.true_positives(lane, ranked.rows)
-        false = outcomes.false_positives(lane, ranked.rows)
+        ledger, scores = self._ledger, self._ledger.scores
         for label, objects in enumerate(scores.objects):
-            own = ranked.positions(range(label, label + 1))
-            yield _sweep(score[own][hit[own]][::-1], score[own][false[own]][::-1], objects)
+            positions = scores.ranked.rows[scores.ranked.positions(range(label, label + 1))]
+            rising = scores.scene.ranked.rows.take(positions[::-1])
+            score = ledger.predictions.score.take(rising)
+            yield _sweep(score[ledger.true.take(rising)], score[ledger.false.take(rising)], objects)
 
     def _choices(self, sweep: Sweep) -> Choices:
         score, tp, fp, objects = sweep

@@ -40,9 +40,10 @@ class Ledger:
         word, bit = divmod(self.lane, LANES_PER_WORD)
         true, false = np.zeros((2, len(self.predictions)), np.uint8)
         spread_outcomes(scores.outcomes.predictions[word], bit, scene.ranked.rows, true, false)
+        self.true: Bools = true.view(bool)
         self.false: Bools = false.view(bool)
         # No other prediction took an object that a hit could have, so alone they pair up the same.
-        alone = narrowed(scene, true.view(bool), np.ones(len(self.truth), bool))
+        alone = narrowed(scene, self.true, np.ones(len(self.truth), bool))
         outcomes = match_scene(alone, self.lanes, scores.workers, with_partners=True)
         self.hits: Ints = alone.ranked.rows
         self.hit_objects: Ints = outcomes.partners[0]

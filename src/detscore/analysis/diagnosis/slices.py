@@ -92,11 +92,13 @@ def _slices(
 ) -> Iterator[tuple[str, Slice]]:
     """Leaves out those that have neither objects nor false positives among the `kept` positions."""
     ap, recall, _ = curves(scores.scene, outcomes, ranked, scores.workers)
+    reaching = copy(outcomes)
+    reaching.predictions = outcomes.predictions.take(kept, axis=1)
     for view, name in enumerate(names):
         lane = view * outcomes.lanes.shape[1] + scores.operating_lane
         objects = int(outcomes.totals[:, view].sum())
-        tp = int(outcomes.true_positives(lane, kept).sum())
-        fp = int(outcomes.false_positives(lane, kept).sum())
+        tp = int(np.count_nonzero(reaching.true_positives(lane)))
+        fp = int(np.count_nonzero(reaching.false_positives(lane)))
         figures = headline_figures(Figures(ap[:, view:], recall[:, view:], None), scores.protocol)
         metrics = {f"m{figure}": class_mean(values) for figure, values in figures}
         if objects or fp:
