@@ -14,7 +14,7 @@ from PIL import Image
 import detscore
 from detscore import InputError, evaluate, plot
 from detscore.cli.main import commands
-from detscore.present.plots import fonts, saving
+from detscore.present.plots import fonts, pictures, saving
 from support.reference import pycocotools_eval
 from support.scenes import HEIGHT, WIDTH, box, random_scene, truth_of, write
 
@@ -101,6 +101,23 @@ def test_an_image_is_drawn_on_its_picture(worked, tmp_path):
     assert "cannot be read" in "".join(svg_texts(plot.image(worked, images=tmp_path)))
     with pytest.raises(InputError, match="no image with the id or file name 7"):
         plot.image(worked, image=7)
+
+
+def test_a_picture_of_16_bits_is_scaled_and_not_clipped(worked, tmp_path):
+    Image.fromarray(np.full((HEIGHT, WIDTH), 0x4000, np.uint16)).save(tmp_path / "img_1.png")
+    assert (plot.image(worked, images=tmp_path).images[0].get_array() == 0x40).all()
+
+
+@pytest.mark.parametrize(
+    ("stated", "frame"),
+    [([1600, 800], (1600, 800)), ([800, 1600], (800, 1600)), ([np.nan] * 2, (800, 1600))],
+)
+def test_a_picture_is_turned_unless_its_labels_have_it_as_stored(tmp_path, stated, frame):
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    Image.new("RGB", (1600, 800)).save(tmp_path / "a.jpg", exif=turned)
+    picture, size = pictures.framed(str(tmp_path / "a.jpg"), np.array(stated), [], longest=100)
+    assert (tuple(size), picture.size) == (frame, (frame[0] / 16, frame[1] / 16))
 
 
 def test_names_stay_text():

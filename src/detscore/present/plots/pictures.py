@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -108,24 +109,14 @@ def framed(
     path: str | None, size: Floats, marks: list[Mark], longest: int = LONGEST_SIDE
 ) -> tuple["Image | None", Floats]:
     """The reduced picture, and its frame: the stated `size`, else its own, else the marks'."""
-    picture, stored_size = _opened(path, longest) if path else (None, None)
-    if not (size > 0).all():
-        size = _extent(marks) if stored_size is None else stored_size
-    return picture, size
+    from detscore.formats.disk.pixels import UNREADABLE, read_rgb
 
-
-def _opened(path: str, longest: int) -> tuple["Image | None", Floats | None]:
-    """The picture upright and reduced, and its full size."""
-    from PIL import Image, ImageOps
-
-    try:
-        with Image.open(path) as stored:
-            picture = ImageOps.exif_transpose(stored).convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError):
-        return None, None
-    size = np.array(picture.size, float)
-    picture.thumbnail((longest, longest))
-    return picture, size
+    is_stated = (size > 0).all()
+    if path:
+        with suppress(*UNREADABLE):
+            picture, own_size = read_rgb(path, size, longest)
+            return picture, size if is_stated else np.array(own_size, float)
+    return None, size if is_stated else _extent(marks)
 
 
 def _extent(marks: list[Mark]) -> Floats:
