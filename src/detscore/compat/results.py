@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,8 @@ class StoredResults(Stored):
             self.name = os.fsdecode(given)
             with open(given, "rb") as stream:  # noqa: PTH123 (pathlib is slow to import)
                 size = os.fstat(stream.fileno()).st_size
-                document = scanned(stream, size, self.name, Schema(RESULT_FIELDS))
+                schema = Schema(RESULT_FIELDS, bulky=["keypoints"])
+                document = scanned(stream, size, self.name, schema)
             if document and says_it_all(document.annotations):
                 self.records = document.annotations
             else:
@@ -62,7 +64,7 @@ class StoredResults(Stored):
             used = set(self.records.labels("image_id").values)
         else:
             try:
-                used = {each["image_id"] for each in self.dicts}
+                used = set(map(itemgetter("image_id"), self.dicts))
             except (KeyError, TypeError):
                 raise InputError(f"Each of {self.name} must be a dict with an image_id.") from None
         if unknown := used.difference(image_ids(self.truth)):

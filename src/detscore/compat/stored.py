@@ -57,12 +57,37 @@ class Stored(ABC):
         """None where only the dicts can say what the annotations are."""
 
 
+class _Recording(io.BufferedIOBase):
+    """Keeps what is read from a stream. One thread copies a block while another scans."""
+
+    def __init__(self, stream: io.BufferedIOBase) -> None:
+        self.stream = stream
+        self.kept = io.BytesIO()
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = self.stream.read(size)
+        self.kept.write(data)
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.stream.readinto(buffer)
+        self.kept.write(buffer[:count])
+        return count
+
+    def everything(self) -> bytes:
+        self.read()
+        return self.kept.getvalue()
+
+
 class StoredFile(Stored):
     """Keeps the text, since the file may be gone or rewritten by the time that dicts are wanted."""
 
     def __init__(self, path: FilePath) -> None:
         self.name = os.fsdecode(path)
-        self.text = read_bytes(path)
+        with open(path, "rb") as stream:  # noqa: PTH123 (pathlib is slow to import)
+            recording = _Recording(stream)
+            self.document = self._detections(recording, os.fstat(stream.fileno()).st_size)
+            self.text = recording.everything()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "StoredFile":
         return self
@@ -72,8 +97,12 @@ class StoredFile(Stored):
 
     @cached_property
     def document(self) -> Document | None:
+        """Scanned again after unpickling."""
+        return self._detections(io.BytesIO(self.text), len(self.text))
+
+    def _detections(self, stream: io.BufferedIOBase, size: int) -> Document | None:
         """None for what is no plain detection file: captions, panoptic segments, bare images."""
-        document = self._scanned(with_masks=False)
+        document = scanned(stream, size, self.name, schema_of(ANNOTATION_FIELDS, with_masks=False))
         if document is None or document.images is None or not document.categories:
             return None
         try:
@@ -86,10 +115,7 @@ class StoredFile(Stored):
 
     @cached_property
     def _with_masks(self) -> Document | None:
-        return self._scanned(with_masks=True)
-
-    def _scanned(self, with_masks: bool) -> Document | None:
-        schema = schema_of(ANNOTATION_FIELDS, with_masks)
+        schema = schema_of(ANNOTATION_FIELDS, with_masks=True)
         return scanned(io.BytesIO(self.text), len(self.text), self.name, schema)
 
     def dataset(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from detscore.formats.joining.labels import Labels
 from detscore.scoring.geometry import stated_or
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key
-from detscore.tables.checks import LARGEST_COORDINATE
+from detscore.tables.checks import check_boxes
 from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions, Table
 from detscore.tables.errors import InputError
 from detscore.tables.measuring import with_boxes
@@ -152,10 +152,7 @@ class Tables:
         return areas
 
     def _finished(self, table: AnyTable) -> AnyTable:
-        boxes = table.boxes_xywh
-        if not max(boxes.max(initial=0), -boxes.min(initial=0)) <= LARGEST_COORDINATE:
-            faulty = ~(np.abs(boxes).max(axis=1) <= LARGEST_COORDINATE)
-            table.refuse(faulty, "has a box (bbox) that holds NaN or an infinite number.")
+        check_boxes(table)
         task = self.request.task
         if (shape := SHAPE_OF_TASK[task]) and len(table) and shape not in held_shapes(table):
             raise InputError(

@@ -11,17 +11,22 @@ if not cython.compiled:
         POLYGONS,
         RUN_LIST,
         RUN_STRING,
+        CString,
         FloatPointer,
         Longs,
         OutBytes,
         OutFloatRows,
         OutFloats,
         OutInts,
+        OutLongRows,
         OutLongs,
+        PyLong_AsLongLongAndOverflow,
         Size,
+        fabs,
+        memcpy,
     )
 
-EXACT_INTEGERS: Any = cython.declare(object, 2**53)
+EXACT_INTEGERS = cython.declare(cython.double, 2.0**53)
 
 
 @cython.cfunc
@@ -29,8 +34,13 @@ EXACT_INTEGERS: Any = cython.declare(object, 2**53)
 def _plain_number(value: Any) -> float:
     """NaN for anything but a float, or an int that a float holds exactly."""
     number: float = NAN
-    if type(value) is float or (type(value) is int and abs(value) < EXACT_INTEGERS):
+    if type(value) is float:
         number = value
+    elif type(value) is int:
+        overflow = cython.declare(cython.int)
+        number = PyLong_AsLongLongAndOverflow(value, cython.address(overflow))
+        if overflow or fabs(number) >= EXACT_INTEGERS:
+            number = NAN
     return number
 
 
@@ -49,39 +59,41 @@ def _store_plain(value: Any, width: Size, out: FloatPointer) -> cython.bint:
     return True
 
 
-def read_dicts(
-    records: list[Any], names: list[str], widths: Longs, present: OutInts
-) -> dict[str, Any]:
-    """An (N, width) array for each field that always holds so many plain numbers.
+def read_dicts(records: list[Any], names: list[str], columns: list[Any], present: OutInts) -> int:
+    """Fills the (N, width) `columns` of the fields that always hold so many plain numbers.
+
+    Returns a bit for each of the others.
 
     One pass, since the time goes into fetching the objects from memory. It sets bit `field` of
     `present[row]` for every field, and gives a record that is no dict -1.
     """
     count: Size = len(records)
     fields: dict[Any, Any] = {name: index for index, name in enumerate(names)}
-    columns = [np.zeros(count * widths[index] + 1) for index in range(len(names))]
+    widths: Longs = np.array([column.shape[1] for column in columns], np.int64)
     addresses: Longs = np.array([column.ctypes.data for column in columns], np.int64)
     irregular: Size = sum([1 << index for index in range(len(names)) if widths[index] == 0])
+    # Records mostly have the same key objects in the same order, which spares the look-up.
+    usual_keys: list[Any] = [None] * 16
+    usual_fields: OutLongs = np.full(16, -1, np.int64)
     for row in range(count):
         record = records[row]
         if not isinstance(record, dict):
             present[row] = -1
             continue
+        place: Size = 0
         for key, value in cython.cast(dict, record).items():
-            number = fields.get(key)
-            if number is None or value is None:
+            place = (place + 1) & 15
+            if key is not usual_keys[place]:
+                usual_keys[place], usual_fields[place] = key, fields.get(key, -1)
+            field: Size = usual_fields[place]
+            if field < 0 or value is None:
                 continue
-            field: Size = number
             present[row] |= 1 << field
             if not irregular >> field & 1:
                 out: FloatPointer = cython.cast(FloatPointer, addresses[field])
                 if not _store_plain(value, widths[field], out + row * widths[field]):
                     irregular |= 1 << field
-    return {
-        names[index]: columns[index][: count * widths[index]].reshape(count, widths[index])
-        for index in range(len(names))
-        if not irregular >> index & 1
-    }
+    return irregular
 
 
 def number_values(values: list[Any], codes: OutInts) -> list[Any]:
@@ -102,55 +114,64 @@ def _as_list(value: Any) -> list[Any]:
     return numbers
 
 
-def flatten_numbers(values: list[Any], lengths: OutLongs) -> Any:
-    """All the numbers of a list of lists or arrays, in one array. None counts as empty."""
-    flat: OutFloats = np.empty(4 * len(values) + 64)
+def as_lists(values: list[Any], lengths: OutLongs) -> list[Any]:
+    """Each list, nested list or array as one flat list. None counts as empty."""
+    lists = [_as_list([] if value is None else value) for value in values]
+    for row in range(len(lists)):
+        lengths[row] = len(lists[row])
+    return lists
+
+
+def copy_numbers(lists: list[Any], numbers: OutFloats) -> None:
+    """One list after another, for as long as there is room."""
     count: Size = 0
-    for row in range(len(values)):
-        value = values[row]
-        if value is None:
-            lengths[row] = 0
-            continue
-        numbers = _as_list(value)
-        lengths[row] = len(numbers)
-        if count + lengths[row] > flat.shape[0]:
-            flat = np.concatenate([flat, np.empty(count + lengths[row])])
-        for number in numbers:
-            flat[count] = float(number)
-            count += 1
-    return np.asarray(flat)[:count]
+    for each in lists:
+        for number in cython.cast(list, each):
+            if count < numbers.shape[0]:
+                numbers[count] = float(number)
+                count += 1
+
+
+def copy_strings(strings: list[Any], characters: OutBytes) -> None:
+    """One after another, for as long as `characters` has room and one to spare."""
+    count: Size = 0
+    for each in strings:
+        string: bytes = str(each).encode("ascii") if isinstance(each, str) else bytes(each)
+        if count + len(string) < characters.shape[0]:
+            memcpy(cython.address(characters[count]), cython.cast(CString, string), len(string))
+            count += len(string)
 
 
 def split_masks(
-    values: list[Any], encode: Any, forms: OutBytes, sizes: OutFloatRows, lengths: OutLongs
-) -> tuple[bytes, list[Any]]:
-    """The run-length strings, joined, and each row's numbers. `encode` takes the bitmaps."""
-    strings: list[bytes] = []
-    numbers: list[Any] = [None] * len(values)
+    values: list[Any], encode: Any, forms: OutBytes, sizes: OutFloatRows, lengths: OutLongRows
+) -> tuple[list[Any], list[Any]]:
+    """The run-length strings, and the lists of numbers. `encode` takes the bitmaps.
+
+    `lengths[0]` gets each row's number of characters, and `lengths[1]` its count of numbers.
+    """
+    strings: list[Any] = []
+    lists: list[Any] = []
     for row in range(len(values)):
         value = values[row]
         if value is None:
             continue
         if isinstance(value, (list, tuple)):
             forms[row] = POLYGONS
-            flat: list[Any] = []
             for polygon in value if not value or hasattr(value[0], "__len__") else [value]:
-                coordinates = _as_list(polygon)
-                flat.append(len(coordinates))
-                flat.extend(coordinates)
-            numbers[row] = flat
+                numbers = _as_list(polygon)
+                lists += [len(numbers)], numbers
+                lengths[1, row] += 1 + len(numbers)
             continue
         if not isinstance(value, dict):
             value = encode(value)
         sizes[row, 0], sizes[row, 1] = value["size"]
         counts = value["counts"]
-        if isinstance(counts, str):
-            counts = counts.encode()
-        if isinstance(counts, bytes):
+        if isinstance(counts, (str, bytes)):
             forms[row] = RUN_STRING
-            lengths[row] = len(counts)
             strings.append(counts)
+            lengths[0, row] = len(counts)
         else:
             forms[row] = RUN_LIST
-            numbers[row] = counts
-    return b"".join(strings), numbers
+            lists.append(_as_list([] if counts is None else counts))
+            lengths[1, row] = len(lists[len(lists) - 1])
+    return strings, lists

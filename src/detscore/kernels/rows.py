@@ -52,14 +52,18 @@ def to_fixed_point(numbers: Floats, units: OutInts) -> bool:
         rounder: float = 6755399441055744.0  # Adding 1.5 * 2**52 leaves an integer in the low bits.
         error: Word = 0
         bits: Word = 0
-        for at in range(numbers.shape[0]):
-            shifted: float = numbers[at] * FIXED_POINT_UNITS + rounder
-            memcpy(cython.address(bits), cython.address(shifted), 8)
-            count: cython.int = cython.cast(cython.int, bits)
-            units[at] = count
-            missed: float = cython.cast(cython.double, count) / FIXED_POINT_UNITS - numbers[at]
-            memcpy(cython.address(bits), cython.address(missed), 8)
-            error |= bits
+        first: Size = 0
+        # The inner loop has no branch, so that the compiler can take several numbers at once.
+        while first < numbers.shape[0] and not error:
+            for at in range(first, min(first + 4096, numbers.shape[0])):
+                shifted: float = numbers[at] * FIXED_POINT_UNITS + rounder
+                memcpy(cython.address(bits), cython.address(shifted), 8)
+                count: cython.int = cython.cast(cython.int, bits)
+                units[at] = count
+                missed: float = cython.cast(cython.double, count) / FIXED_POINT_UNITS - numbers[at]
+                memcpy(cython.address(bits), cython.address(missed), 8)
+                error |= bits
+            first += 4096
     return error == 0
 
 

@@ -1,4 +1,5 @@
 # What the names in views.py mean to the compiler.
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.math cimport exp, fabs, floor, isfinite, log, sqrt, INFINITY, NAN
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdio cimport fclose, feof, fopen, fread, setbuf

@@ -52,6 +52,7 @@ ConstFloatPointer: TypeAlias = Any
 
 leading_zeros: Callable[[int], int]  # Of a word that is not 0.
 trailing_zeros: Callable[[int], int]
+PyLong_AsLongLongAndOverflow: Callable[[object, object], int]
 memcmp: Callable[[object, object, int], int]
 memcpy: Callable[[object, object, int], None]
 memmove: Callable[[object, object, int], None]

@@ -7,7 +7,7 @@ import numpy as np
 from detscore.kernels.box_overlap import BoxOverlap, SingleBoxOverlap
 from detscore.kernels.pairing import Overlap
 from detscore.protocols.protocol import Protocol
-from detscore.tables.arrays import Bools, Floats
+from detscore.tables.arrays import Bools, Floats, blank
 from detscore.tables.detections import GroundTruth, Predictions, Table
 
 
@@ -30,12 +30,16 @@ class Geometry(ABC):
 
 
 def box_areas(table: Table) -> Floats:
-    areas: Floats = table.boxes_xywh[:, 2] * table.boxes_xywh[:, 3]
+    areas: Floats = blank((len(table),))
+    np.multiply(table.boxes_xywh[:, 2], table.boxes_xywh[:, 3], out=areas)
     return np.maximum(areas, 0, out=areas)
 
 
 def stated_or(stated: Floats | None, derived: Floats) -> Floats:
-    return derived if stated is None else np.where(np.isnan(stated), derived, stated)
+    if stated is None:
+        return derived
+    missing = np.isnan(stated)
+    return np.where(missing, derived, stated) if missing.any() else stated
 
 
 class BoxGeometry(Geometry):

@@ -6,7 +6,7 @@ from detscore.kernels.matching import Matcher
 from detscore.scoring.lanes import LANES_PER_WORD, Lanes
 from detscore.scoring.pairing import Pairs, pair
 from detscore.scoring.scene import Scene
-from detscore.tables.arrays import Bools, Floats, Ints, Longs, Rows, Words
+from detscore.tables.arrays import Bools, Floats, Ints, Longs, Rows, Words, blank
 from detscore.workers import Workers
 
 EVERY_ROW = slice(None)
@@ -20,7 +20,7 @@ class Outcomes:
         lanes.check_curve_count(len(scene.truth.classes), MAX_CURVES)
         count, object_count = len(scene.ranked.rows), len(scene.objects.rows)
         self.lanes = lanes
-        self.predictions: Words = np.empty((lanes.word_count, count, 2), np.uint64)
+        self.predictions: Words = blank((lanes.word_count, count, 2), np.uint64)
         """The lanes in which each is a true positive, and those in which it is a false one."""
         self.required: Words = np.empty((lanes.word_count, object_count), np.uint64)
         """The lanes in which each object must be found."""

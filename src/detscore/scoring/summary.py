@@ -15,6 +15,7 @@ from detscore.tables.arrays import Bools, Floats
 from detscore.tables.detections import GroundTruth
 
 MOST_NAMED_THRESHOLDS = 5
+NUMBERS = float, int, Real  # The first two spare the slow test of the third.
 
 
 class ClassFigure(NamedTuple):
@@ -74,7 +75,7 @@ def image_groups(truth: GroundTruth, protocol: Protocol) -> Iterator[tuple[str, 
     """The name of each group's AP, and which images are in it."""
     for name, attribute, start, stop in protocol.image_groups:
         values = truth.images.attributes.get(attribute, [None] * len(truth.images))
-        members = [isinstance(each, Real) and start <= float(each) < stop for each in values]
+        members = [isinstance(each, NUMBERS) and start <= float(each) < stop for each in values]
         yield f"AP{span_name(protocol.iou_thresholds)}_{name}", np.array(members, bool)
 
 

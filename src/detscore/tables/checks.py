@@ -13,7 +13,7 @@ LARGEST_COORDINATE = 1e150
 
 def checked_truth(truth: GroundTruth) -> GroundTruth:
     """Refuses what cannot be scored, and notes what is odd."""
-    if _check_boxes(truth) < 0:
+    if check_boxes(truth) < 0:
         truth.refuse(
             _sides(truth) < 0, "has a box of negative size. Boxes are x, y, width, height."
         )
@@ -30,7 +30,7 @@ def checked_predictions(predictions: Predictions) -> Predictions:
         predictions.refuse(
             ~np.isfinite(predictions.score), "has a score that is not a finite number."
         )
-    if _check_boxes(predictions) > 0 or predictions.masks or predictions.keypoints:
+    if check_boxes(predictions) > 0 or predictions.masks or predictions.keypoints:
         return predictions
     return predictions.noting_rows(
         _sides(predictions) <= 0, "predicted box", "with no width or height can match nothing."
@@ -51,7 +51,7 @@ def _sides(table: Table) -> Floats:
     return np.minimum(table.boxes_xywh[:, 2], table.boxes_xywh[:, 3])
 
 
-def _check_boxes(table: Table) -> float:
+def check_boxes(table: Table) -> float:
     """Returns the smallest width or height."""
     boxes = table.boxes_xywh
     if np.isnan(smallest := smallest_side(boxes, LARGEST_COORDINATE)):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from detscore.tables.arrays import concatenated
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
 
@@ -18,4 +19,4 @@ def blank_like(model: Any, count: int, fill: float) -> Any:
 
 def whole_column(parts: Sequence[Any]) -> Any:
     first = parts[0]
-    return np.concatenate(parts) if isinstance(first, np.ndarray) else first.concatenate(parts)
+    return concatenated(parts) if isinstance(first, np.ndarray) else first.concatenate(parts)

@@ -7,7 +7,7 @@ import numpy as np
 from detscore.kernels.keypoint_overlap import PoseReader
 from detscore.kernels.polygon_fill import MAX_COORDINATE, MAX_CROSSINGS
 from detscore.kernels.views import POLYGONS
-from detscore.tables.arrays import Bools, Floats, Ints
+from detscore.tables.arrays import Bools, Floats, Ints, blank
 from detscore.tables.detections import AnyTable, Predictions, Table
 from detscore.tables.errors import InputError
 from detscore.tables.masks import MAX_MASK_SIDE, Masks, whole_sizes
@@ -47,7 +47,7 @@ def measured_masks(table: Table, canvases: Ints, fill: Bools, workers: Workers) 
         "has run lengths (segmentation) without a `size` of [height, width].",
     )
     filled = (fill & (heights * widths > 0)).view(np.uint8)
-    boxes, areas = np.zeros((len(table), 4)), np.empty(len(table))
+    boxes, areas = blank((len(table), 4)), np.empty(len(table))
     faults = np.zeros(len(table), np.uint8)
     reader = masks.reader()
 
@@ -72,7 +72,7 @@ def pose_extents(table: Table, workers: Workers, *, flagged_only: bool) -> tuple
         table.refuse(
             lengths % 3 != 0, "has keypoints that are not three numbers each (x, y and a flag)."
         )
-    boxes, flagged = np.empty((len(table), 4)), np.empty(len(table), np.int32)
+    boxes, flagged = blank((len(table), 4)), np.empty(len(table), np.int32)
 
     def measure(first: int) -> None:
         rows = slice(first, first + POSES_PER_PIECE)

@@ -9,7 +9,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from detscore.kernels import rows as kernel
 from detscore.kernels.views import FIXED_POINT_UNITS
-from detscore.tables.arrays import Bytes, Floats, Ints, Longs, Rows, Words
+from detscore.tables.arrays import Bytes, Floats, Ints, Longs, Rows, Words, blank, concatenated
+
+LONG_ROW = 12
 
 
 class Ragged:
@@ -39,7 +41,7 @@ class Ragged:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
-        values = np.concatenate([part.packed() for part in parts])
+        values = concatenated([part._values_in_order() for part in parts])
         return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
 
     def __len__(self) -> int:
@@ -66,9 +68,14 @@ class Ragged:
 
     def packed(self) -> NDArray[Any]:
         """A copy of the rows' values, one row after another."""
-        packed = np.empty(self.lengths.sum(), self.values.dtype)
+        packed = blank((int(self.lengths.sum()),), self.values.dtype)
         self.pack_into(packed.view(np.uint8))
         return packed
+
+    def _values_in_order(self) -> NDArray[Any]:
+        if len(self) and np.array_equal(self.starts[1:], self.stops[:-1]):
+            return self.values[self.starts[0] : self.stops[-1]]
+        return self.packed()
 
     def pack_into(self, room: Bytes) -> None:
         source = self.values.view(np.uint8)
@@ -81,6 +88,15 @@ class Ragged:
     def fold_into(self, hashes: Words) -> None:
         source = self.values.view(np.uint8)
         kernel.hash_slices(source, self.starts, self.stops, self.values.itemsize, hashes)
+
+
+def copied_rows(rows: NDArray[Any]) -> Ragged:
+    """From an array of rows of numbers. Long rows are held in fixed point, if that is exact."""
+    if rows.dtype == np.float64 and rows.flags.c_contiguous and rows[:1].size >= LONG_ROW:
+        units = blank(rows.shape, np.int32)
+        if kernel.to_fixed_point(rows.reshape(-1), units.reshape(-1)):
+            return FixedPointRagged(Ragged.from_rows(units))
+    return Ragged.from_rows(concatenated([rows], np.float64))
 
 
 def from_fixed_point(units: Ints) -> Floats:

@@ -1,7 +1,6 @@
 """Collects the columns of successive scans without ever holding two copies."""
 
 from collections import defaultdict
-from mmap import ACCESS_COPY, mmap
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from detscore.formats.coco.records import Records, fixed_boxes
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
 from detscore.formats.joining.labels import Labels
 from detscore.kernels.rows import Vocabulary, to_fixed_point
-from detscore.tables.arrays import Bytes, Ints
+from detscore.tables.arrays import HUGE_PAGES_FROM, Bytes, Ints, blank
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import FixedPointRagged, Ragged, from_fixed_point
 from detscore.tables.sources import Source
@@ -30,9 +29,7 @@ class Buffer:
         stop = start + size
         if stop and not len(self.bytes) and share_read < 1:
             # Room for the whole file at this rate: pages that are never written cost nothing.
-            # Not from NumPy, whose huge pages a virtual machine can be very slow to supply.
-            room = mmap(-1, int(1.05 * stop / share_read), access=ACCESS_COPY)
-            self.bytes = np.frombuffer(room, np.uint8)
+            self.bytes = blank((max(int(1.05 * stop / share_read), HUGE_PAGES_FROM),), np.uint8)
         if stop > len(self.bytes):
             self._resize(stop + stop // 8)
         self.size = stop

@@ -12,10 +12,10 @@ from detscore.formats.coco.records import Document, Records, fixed_boxes, wrong_
 from detscore.formats.coco.schema import IMAGES, RECORD_KEYS, Kind, Schema
 from detscore.formats.joining.labels import Labels
 from detscore.formats.memory.arrays import as_array
-from detscore.kernels.python_values import flatten_numbers, read_dicts
-from detscore.tables.arrays import Floats, Ints
+from detscore.kernels.python_values import as_lists, copy_numbers, read_dicts
+from detscore.tables.arrays import Floats, Ints, blank, concatenated
 from detscore.tables.errors import InputError, quoted
-from detscore.tables.ragged import Ragged
+from detscore.tables.ragged import Ragged, copied_rows
 from detscore.tables.sources import Source
 
 FORMAT = "COCO records"
@@ -59,14 +59,18 @@ def records_in_memory(given: Any, source: Source, schema: Schema) -> Records:
 
 def _from_dicts(dicts: list[Any], source: Source, schema: Schema) -> Records:
     present = np.zeros(len(dicts), np.int32)
-    widths = np.array([PLAIN_WIDTHS.get(kind, 0) for kind in schema.kinds.values()], np.int64)
-    plain = read_dicts(dicts, schema.names, widths, present)
+    plain = {
+        name: blank((len(dicts), PLAIN_WIDTHS.get(kind, 0))) for name, kind in schema.kinds.items()
+    }
+    irregular = read_dicts(dicts, schema.names, list(plain.values()), present)
     if (present < 0).any():
         row = int(present.argmin())
         raise InputError(f"{source.describe(row)} must be a dict, not {quoted(dicts[row])}.")
 
     def column(name: str) -> Any:
-        return plain[name] if name in plain else list(map(dict.get, dicts, repeat(name)))
+        if irregular & schema.bits[name]:
+            return list(map(dict.get, dicts, repeat(name)))
+        return Ragged.from_rows(plain[name]) if name == "bbox" else plain[name]
 
     others = DictExtras(dicts, schema.names) if schema.keep_others else None
     return _converted(column, present, others, source, schema)
@@ -135,14 +139,19 @@ def _convert(column: Any, name: str, source: Source, schema: Schema) -> Any:
 
 
 def _scalars(column: Any) -> Floats:
-    return np.array(as_array(column, np.float64).reshape(len(column)))
+    return concatenated([as_array(column, np.float64).reshape(len(column))])
 
 
 def _lists(column: Any) -> Ragged:
+    if isinstance(column, Ragged):
+        return column
     if not isinstance(column, list | tuple) and (rows := as_array(column)).dtype != object:
-        return Ragged.from_rows(np.array(rows, np.float64))
+        return copied_rows(rows)
     lengths = np.empty(len(column), np.int64)
-    return Ragged.from_lengths(flatten_numbers(list(column), lengths), lengths)
+    lists = as_lists(list(column), lengths)
+    numbers = blank((int(lengths.sum()),))
+    copy_numbers(lists, numbers)
+    return Ragged.from_lengths(numbers, lengths)
 
 
 def _labels(column: Any) -> Labels:

@@ -16,6 +16,7 @@ from detscore.formats.memory.image_dicts import (
 )
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Key
+from detscore.tables.columns import whole_column
 from detscore.tables.errors import InputError, counted, quoted
 from detscore.tables.ragged import Ragged
 
@@ -140,8 +141,7 @@ def joined_rows(parts: Sequence[ImageRows]) -> ImageRows:
             own[name] if name in own else np.full(sum(counts), TARGET_DEFAULTS[name])
             for counts, own in filled
         ]
-        join: Any = getattr(pieces[0], "concatenate", np.concatenate)  # Masks and Ragged have one.
-        columns[name] = join(pieces)
+        columns[name] = whole_column(pieces)
     return ImageRows(list(chain.from_iterable(part.counts for part in parts)), columns)
 
 

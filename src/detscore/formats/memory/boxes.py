@@ -23,11 +23,17 @@ def as_xywh(given: Any, box_format: str, name: str) -> Floats:
         raise InputError(f"{name} must be numbers, four for each box.") from None
     if boxes.size and (boxes.ndim not in (1, 2) or boxes.shape[-1] != 4):
         raise InputError(f"{name} must have the shape (N, 4), not {boxes.shape}.")
-    boxes = boxes.reshape(-1, 4)
+    return made_xywh(boxes.reshape(-1, 4), box_format)
+
+
+def made_xywh(boxes: Floats, box_format: str) -> Floats:
+    """Changes an (N, 4) array in place."""
+    if box_format == "xywh":
+        return boxes
     with np.errstate(invalid="ignore", over="ignore"):  # Such boxes are refused later, by name.
         for near, far in (boxes.T[::2], boxes.T[1::2]):  # NumPy is slow on rows of two.
             if box_format == "xyxy":
                 far -= near
-            elif box_format == "cxcywh":
+            else:
                 near -= far / 2
     return boxes

@@ -6,6 +6,9 @@ arrays differ in kind, or to name the one at fault.
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +16,7 @@ from numpy.typing import NDArray
 
 from detscore.formats.joining.labels import as_key
 from detscore.formats.memory.arrays import as_array
-from detscore.formats.memory.boxes import as_xywh
+from detscore.formats.memory.boxes import made_xywh
 from detscore.formats.outlines import oriented_columns, rotated_corners
 from detscore.tables.arrays import Bools
 from detscore.tables.catalogs import Key
@@ -68,7 +71,7 @@ class DictReader:
         self.box_format = box_format
         labels = self._required("labels")
         try:
-            self.counts = [len(each) for each in labels]
+            self.counts = list(map(len, labels))
         except TypeError:
             self.counts = self._each(lambda at: len(labels[at]), "labels must be a list or array")
 
@@ -91,14 +94,14 @@ class DictReader:
             oriented = oriented_columns(self._corners())
             return columns | {"corners": oriented["corners"], "boxes": oriented["boxes_xywh"]}
         boxes = self._numbers("boxes", (4,), None if self.shape is None else np.nan)
-        columns["boxes"] = as_xywh(boxes, self.box_format, "boxes")
+        columns["boxes"] = made_xywh(np.ascontiguousarray(boxes, np.float64), self.box_format)
         if self.shape is not None:
             columns[self.shape] = self._masks() if self.shape == "masks" else self._keypoints()
         return columns
 
     def _required(self, field: str) -> list[Any]:
         try:
-            return [each[field] for each in self.dicts]
+            return list(map(itemgetter(field), self.dicts))
         except KeyError:
             at = next(at for at, each in enumerate(self.dicts) if field not in each)
             raise self._lacking(at, field) from None
@@ -123,17 +126,18 @@ class DictReader:
             at = int(np.searchsorted(np.cumsum(self.counts), row, "right"))
             raise InputError(f"{self.place(at)}: row {row - sum(self.counts[:at])} {problem}")
 
+    def _joined(self, parts: list[Any], kinds: str) -> NDArray[Any] | None:
+        """None unless all are arrays of these kinds, with a row for each label."""
+        joined = _joined_at_once(parts)
+        is_sound = joined is not None and joined.dtype.kind in kinds
+        return joined if is_sound and list(map(len, parts)) == self.counts else None
+
     def _column(
         self, field: str, parts: list[Any], row_shape: tuple[int, ...], kinds: str
     ) -> NDArray[Any]:
         """Always a copy, since a loop may write into its arrays again."""
-        joined = _joined_at_once(parts)
-        if (
-            joined is not None
-            and joined.shape[1:] == row_shape
-            and joined.dtype.kind in kinds
-            and [part.shape[0] for part in parts] == self.counts
-        ):
+        joined = self._joined(parts, kinds)
+        if joined is not None and joined.shape[1:] == row_shape:
             return joined
 
         def shaped(at: int) -> NDArray[Any]:
@@ -163,7 +167,7 @@ class DictReader:
                 for part, count in zip(given, self.counts, strict=True)
             ]
         column = self._column(field, parts, row_shape, "biuf")
-        if not (finite := np.isfinite(column)).all():
+        if column.dtype.kind == "f" and not (finite := np.isfinite(column)).all():
             stated = np.repeat([part is not None for part in given], self.counts)
             self._refuse(
                 ~finite.reshape(len(column), -1).all(axis=1) & stated,
@@ -187,35 +191,38 @@ class DictReader:
         return [() if each is None else each for each in given]
 
     def _masks(self) -> Masks:
-        from detscore.formats.memory.mask_values import masks_from_values
+        from detscore.formats.memory.mask_values import encode_bitmap, masks_from_values
 
         given = self._shapes("masks")
 
-        def encoded(at: int) -> Masks:
+        def listed_masks(at: int) -> list[Any]:
             masks = given[at]
             if len(masks) != self.counts[at]:
                 raise ValueError(f"{len(masks)} for {counted(self.counts[at], 'label')}")
             if hasattr(masks, "detach"):
                 # Cut where they lie: a quarter as many bytes then leave the device.
                 masks = as_array(masks > 0.5 if masks.is_floating_point() else masks)
-            return masks_from_values(list(masks))
+            # Bitmaps are encoded at once, so that only one image's are ever copied.
+            is_stack = isinstance(masks, np.ndarray) and masks.ndim > 2
+            return list(map(encode_bitmap, masks)) if is_stack else list(masks)
 
         problem = "masks must be an (H, W) array, run lengths or polygons for each label"
-        return Masks.concatenate(self._each(encoded, problem))
+        values = self._each(listed_masks, problem)
+        try:
+            return masks_from_values(list(chain.from_iterable(values)))
+        except CONVERSION_ERRORS:
+            self._each(lambda at: masks_from_values(values[at]), problem)
+            raise
 
     def _keypoints(self) -> Ragged:
         given = self._shapes("keypoints")
+        joined = self._joined(given, "iuf")
+        if joined is not None and joined.size:
+            with suppress(ValueError):
+                return Ragged.from_rows(_with_flags(joined, len(joined)).astype(float, copy=False))
 
         def with_flags(at: int) -> NDArray[Any]:
-            points = as_array(given[at], np.float64)
-            if not points.size and not self.counts[at]:
-                return np.empty((0, 0))
-            if points.ndim == 3 and points.shape[2] == 2:
-                points = np.pad(points, [(0, 0), (0, 0), (0, 1)], constant_values=2)
-            is_flat = points.ndim == 2 and points.shape[1] % 3 == 0
-            if not (is_flat or points.shape[2:] == (3,)) or len(points) != self.counts[at]:
-                raise ValueError(f"{points.shape} for {counted(self.counts[at], 'label')}")
-            return points.reshape(len(points), -1)
+            return _with_flags(as_array(given[at], np.float64), self.counts[at])
 
         rows = self._each(with_flags, "keypoints must have the shape (N, K, 3) or (N, K, 2)")
         lengths = np.repeat([each.shape[1] for each in rows], self.counts)
@@ -235,6 +242,18 @@ class DictReader:
         corners = np.concatenate(self._each(as_corners, problem))
         self._refuse(~np.isfinite(corners), "has NaN or an infinite number in its corners.")
         return corners
+
+
+def _with_flags(points: NDArray[Any], count: int) -> NDArray[Any]:
+    """A row of x, y and a flag for each point, for each of `count` poses."""
+    if not points.size and not count:
+        return np.empty((0, 0))
+    if points.ndim == 3 and points.shape[2] == 2:
+        points = np.pad(points, [(0, 0), (0, 0), (0, 1)], constant_values=2)
+    is_flat = points.ndim == 2 and points.shape[1] % 3 == 0
+    if not (is_flat or points.shape[2:] == (3,)) or len(points) != count:
+        raise ValueError(f"{points.shape} for {counted(count, 'label')}")
+    return points.reshape(count, -1)
 
 
 def _joined_at_once(parts: list[Any]) -> NDArray[Any] | None:

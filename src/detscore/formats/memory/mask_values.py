@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from detscore.formats.memory.arrays import as_array
 from detscore.kernels.mask_writing import bitmap_string
-from detscore.kernels.python_values import flatten_numbers, split_masks
+from detscore.kernels.python_values import copy_numbers, copy_strings, split_masks
+from detscore.tables.arrays import blank
 from detscore.tables.masks import Masks, whole_sizes
 from detscore.tables.ragged import Ragged
 
@@ -17,13 +18,17 @@ def masks_from_values(values: Sequence[Any]) -> Masks:
     """Raises TypeError, ValueError or KeyError for a value that is no mask. None is no mask."""
     forms = np.zeros(len(values), np.uint8)
     sizes = np.zeros((len(values), 2))
-    character_counts, number_counts = np.zeros((2, len(values)), np.int64)
-    characters, lists = split_masks(list(values), encode_bitmap, forms, sizes, character_counts)
+    lengths = np.zeros((2, len(values)), np.int64)
+    strings, lists = split_masks(list(values), encode_bitmap, forms, sizes, lengths)
+    character_count, number_count = lengths.sum(axis=1).tolist()
+    characters, numbers = blank((character_count + 1,), np.uint8), blank((number_count,))
+    copy_strings(strings, characters)
+    copy_numbers(lists, numbers)
     return Masks(
         forms,
         whole_sizes(sizes),
-        Ragged.from_lengths(np.frombuffer(characters, np.uint8), character_counts),
-        Ragged.from_lengths(flatten_numbers(lists, number_counts), number_counts),
+        Ragged.from_lengths(characters[:-1], lengths[0]),
+        Ragged.from_lengths(numbers, lengths[1]),
     )
 
 
