@@ -62,6 +62,9 @@ class Workers(NamedTuple):
         return results
 
 
+ONE_THREAD = Workers(1)
+
+
 class _Relay(Generic[Piece, Done]):
     """Each thread fetches a piece, works on it, and delivers whatever is next in line."""
 

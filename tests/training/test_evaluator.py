@@ -381,3 +381,19 @@ def test_an_empty_dict_is_an_image_with_nothing():
     evaluator.update([TARGET, TARGET, {}], [OUTPUT, {}, OUTPUT])
     point = evaluator.compute().operating_point
     assert (point.tp, point.fp, point.fn) == (1, 1, 1)
+
+
+@pytest.mark.parametrize("first", [np.float32, np.float64, np.int32])
+@pytest.mark.parametrize("later", [np.float32, np.float64])
+def test_keypoints_keep_every_digit_in_any_mix_of_types(first, later):
+    points = np.random.default_rng(0).uniform(1, 99, (3, 1, 17, 3))
+    given = [points[0].round(2).astype(first), points[1].round(2).astype(later)]
+    given.append(points[2].astype(later))
+    for count in (1, 2, 3):
+        evaluator = Evaluator("keypoints")
+        for pose in given[:count]:
+            evaluator.update([TARGET | {"keypoints": pose}], [OUTPUT | {"keypoints": pose}])
+        result = evaluator.compute()
+        expected = [value for pose in given[:count] for value in pose.ravel().tolist()]
+        assert result.predictions.keypoints.packed().tolist() == expected
+        assert result.matches.overlap.tolist() == [1] * count

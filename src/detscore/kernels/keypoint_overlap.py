@@ -19,6 +19,7 @@ if not cython.compiled:
         OutFloatRows,
         OutFloats,
         OutInts,
+        Singles,
         Size,
         exp,
         isfinite,
@@ -28,24 +29,23 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class PoseReader:
-    """Reads a column of poses, stored as floats or in fixed point. Each thread needs its own."""
+    """Reads a column of poses, stored wide or narrow. Each thread needs its own."""
 
-    floats: Floats
+    doubles: Floats
+    singles: Singles
     units: Ints
     starts: Longs
     stops: Longs
-    in_fixed_point: cython.bint
     unpacked: OutFloats
     unpacked_row: Size
 
     def __init__(self, values: Any, starts: Longs, stops: Longs, longest: Size) -> None:
         self.starts = starts
         self.stops = stops
-        self.in_fixed_point = values.dtype == np.int32
-        if self.in_fixed_point:
-            self.units = values
-        else:
-            self.floats = values
+        # Two of the three are empty.
+        self.doubles = values if values.dtype == np.float64 else np.empty(0)
+        self.singles = values if values.dtype == np.float32 else np.empty(0, np.float32)
+        self.units = values if values.dtype == np.int32 else np.empty(0, np.int32)
         self.unpacked = np.empty(longest + 1)
         self.unpacked_row = -1
 
@@ -64,10 +64,14 @@ class PoseReader:
         """Valid until the next row is read."""
         start: Size = self.starts[row]
         count: Size = self.stops[row] - start
-        if count and not self.in_fixed_point:
-            return cython.address(self.floats[start])
+        if count and self.doubles.shape[0]:
+            return cython.address(self.doubles[start])
         unpacked: FloatPointer = cython.address(self.unpacked[0])
-        for at in range(count if row != self.unpacked_row else 0):
+        if row == self.unpacked_row:
+            return unpacked
+        for at in range(count if self.singles.shape[0] else 0):
+            unpacked[at] = self.singles[start + at]
+        for at in range(count if self.units.shape[0] else 0):
             unpacked[at] = cython.cast(cython.double, self.units[start + at]) / FIXED_POINT_UNITS
         self.unpacked_row = row
         return unpacked

@@ -21,6 +21,7 @@ ctypedef const uint8_t[::1] Bytes
 ctypedef const int32_t[::1] Ints
 ctypedef const int64_t[::1] Longs
 ctypedef const uint64_t[::1] Words
+ctypedef const float[::1] Singles
 ctypedef const double[::1] Floats
 ctypedef const uint8_t[:, ::1] ByteRows
 ctypedef const int32_t[:, ::1] IntRows

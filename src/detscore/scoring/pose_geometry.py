@@ -12,7 +12,7 @@ from detscore.tables.detections import GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.measuring import pose_extents
 from detscore.tables.ragged import Ragged
-from detscore.workers import Workers
+from detscore.workers import ONE_THREAD, Workers
 
 EPSILON = 2.0**-52
 
@@ -81,7 +81,7 @@ def blank_poses(truth: GroundTruth, flagged: Ints | None = None) -> Bools:
     """The objects with no keypoints, by their `num_keypoints` or else by their flags."""
     assert truth.keypoints is not None
     if flagged is None:
-        _, flagged = pose_extents(truth, Workers(1), flagged_only=True)
+        _, flagged = pose_extents(truth, ONE_THREAD, flagged_only=True)
     blank: Bools = (stated_or(truth.keypoint_count, flagged.astype(np.float64)) == 0) | (
         truth.keypoints.lengths == 0
     )

@@ -1,6 +1,7 @@
 """The array types that the layers pass around, and the making of large arrays."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from math import prod
 from mmap import ACCESS_COPY, mmap
 from typing import Any, TypeAlias
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from detscore.kernels.rows import gather
+from detscore.workers import ONE_THREAD, Workers
 
 Bools: TypeAlias = NDArray[np.bool_]
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -18,6 +20,7 @@ Words: TypeAlias = NDArray[np.uint64]
 Floats: TypeAlias = NDArray[np.float64]
 Rows: TypeAlias = Bools | Ints | Longs | slice
 
+BYTES_PER_PIECE = 1 << 21
 HUGE_PAGES_FROM = 1 << 22  # In bytes: where NumPy starts to ask for them.
 
 
@@ -32,11 +35,21 @@ def blank(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]
         raise MemoryError from error
 
 
-def concatenated(parts: Sequence[NDArray[Any]], dtype: DTypeLike | None = None) -> NDArray[Any]:
-    """Always a copy, even of one part."""
+def concatenated(
+    parts: Sequence[NDArray[Any]], dtype: DTypeLike | None = None, workers: Workers = ONE_THREAD
+) -> NDArray[Any]:
+    """Always a copy, even of one part. Threads help, since the time goes into new pages."""
     dtype = np.result_type(*{part.dtype for part in parts}) if dtype is None else dtype
-    whole = blank((sum(map(len, parts)), *parts[0].shape[1:]), dtype)
-    return np.concatenate(parts, out=whole, casting="unsafe")
+    starts = [0, *accumulate(map(len, parts))]
+    whole = blank((starts[-1], *parts[0].shape[1:]), dtype)
+    step = len(parts) // (whole.nbytes // BYTES_PER_PIECE + 1) + 1
+
+    def copy(first: int) -> None:
+        room = whole[starts[first] : starts[min(first + step, len(parts))]]
+        np.concatenate(parts[first : first + step], out=room, casting="unsafe")
+
+    workers.map("Joining", copy, list(range(0, len(parts), step)))
+    return whole
 
 
 def recoded(codes: Ints, table: Ints) -> Ints:

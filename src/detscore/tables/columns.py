@@ -8,6 +8,7 @@ import numpy as np
 from detscore.tables.arrays import concatenated
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
+from detscore.workers import ONE_THREAD, Workers
 
 
 def blank_like(model: Any, count: int, fill: float) -> Any:
@@ -17,6 +18,7 @@ def blank_like(model: Any, count: int, fill: float) -> Any:
     return Masks.none(count) if isinstance(model, Masks) else Ragged.empty(count, np.float64)
 
 
-def whole_column(parts: Sequence[Any]) -> Any:
-    first = parts[0]
-    return concatenated(parts) if isinstance(first, np.ndarray) else first.concatenate(parts)
+def whole_column(parts: Sequence[Any], workers: Workers = ONE_THREAD) -> Any:
+    if isinstance(parts[0], np.ndarray):
+        return concatenated(parts, workers=workers)
+    return parts[0].concatenate(parts, workers)

@@ -9,6 +9,7 @@ import numpy as np
 from detscore.kernels.views import RUN_LIST
 from detscore.tables.arrays import Bools, Bytes, Floats, Ints, Rows
 from detscore.tables.ragged import Ragged
+from detscore.workers import ONE_THREAD, Workers
 
 if TYPE_CHECKING:
     from detscore.kernels.mask_reading import MaskReader
@@ -42,12 +43,12 @@ class Masks:
         return cls(forms, sizes, Ragged.empty(count, np.uint8), Ragged.empty(count, np.float64))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Masks"]) -> "Masks":
+    def concatenate(cls, parts: Sequence["Masks"], workers: Workers = ONE_THREAD) -> "Masks":
         return cls(
             np.concatenate([part.forms for part in parts]),
             np.concatenate([part.sizes for part in parts]),
-            Ragged.concatenate([part.characters for part in parts]),
-            Ragged.concatenate([part.numbers for part in parts]),
+            Ragged.concatenate([part.characters for part in parts], workers),
+            Ragged.concatenate([part.numbers for part in parts], workers),
         )
 
     def __len__(self) -> int:

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from detscore.kernels import rows as kernel
 from detscore.kernels.views import FIXED_POINT_UNITS
 from detscore.tables.arrays import Bytes, Floats, Ints, Longs, Rows, Words, blank, concatenated
+from detscore.workers import ONE_THREAD, Workers
 
 LONG_ROW = 12
 
@@ -40,8 +41,11 @@ class Ragged:
         return cls.from_lengths(rows.reshape(-1), np.full(len(rows), length))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
-        values = concatenated([part._values_in_order() for part in parts])
+    def concatenate(cls, parts: Sequence["Ragged"], workers: Workers = ONE_THREAD) -> "Ragged":
+        narrow = [part.stored for part in parts if isinstance(part, NarrowRagged)]
+        if len(narrow) == len(parts) and len({part.values.dtype for part in narrow}) == 1:
+            return NarrowRagged(Ragged.concatenate(narrow, workers))
+        values = concatenated([part._in_order() for part in parts], workers=workers)
         return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
 
     def __len__(self) -> int:
@@ -72,7 +76,8 @@ class Ragged:
         self.pack_into(packed.view(np.uint8))
         return packed
 
-    def _values_in_order(self) -> NDArray[Any]:
+    def _in_order(self) -> NDArray[Any]:
+        """As `packed`, without the copy where the rows already follow one another."""
         if len(self) and np.array_equal(self.starts[1:], self.stops[:-1]):
             return self.values[self.starts[0] : self.stops[-1]]
         return self.packed()
@@ -90,39 +95,45 @@ class Ragged:
         kernel.hash_slices(source, self.starts, self.stops, self.values.itemsize, hashes)
 
 
-def copied_rows(rows: NDArray[Any]) -> Ragged:
-    """From an array of rows of numbers. Long rows are held in fixed point, if that is exact."""
-    if rows.dtype == np.float64 and rows.flags.c_contiguous and rows[:1].size >= LONG_ROW:
-        units = blank(rows.shape, np.int32)
-        if kernel.to_fixed_point(rows.reshape(-1), units.reshape(-1)):
-            return FixedPointRagged(Ragged.from_rows(units))
-    return Ragged.from_rows(concatenated([rows], np.float64))
+class NarrowRagged(Ragged):
+    """Floats held exactly in half the room: as 32-bit floats, or in fixed point as integers."""
 
-
-def from_fixed_point(units: Ints) -> Floats:
-    numbers: Floats = units / FIXED_POINT_UNITS
-    return numbers
-
-
-class FixedPointRagged(Ragged):
-    """Floats of few decimals, held exactly in half the room: as 32-bit counts of a small unit."""
-
-    def __init__(self, units: Ragged) -> None:
-        self.units, self.starts, self.stops = units, units.starts, units.stops
+    def __init__(self, stored: Ragged) -> None:
+        self.stored, self.starts, self.stops = stored, stored.starts, stored.stops
 
     @cached_property
     def values(self) -> NDArray[Any]:  # type: ignore[override]
-        return from_fixed_point(self.units.values)
+        return widened(self.stored.values)
 
     @property
     def arrays(self) -> tuple[NDArray[Any], Longs, Longs]:
-        return self.units.arrays
+        return self.stored.arrays
 
     def __getitem__(self, rows: Rows) -> Ragged:
-        return FixedPointRagged(self.units[rows])
+        return NarrowRagged(self.stored[rows])
 
     def row(self, index: int) -> NDArray[Any]:
-        return from_fixed_point(self.units.row(index))
+        return widened(self.stored.row(index))
 
     def packed(self) -> NDArray[Any]:
-        return from_fixed_point(self.units.packed())
+        return widened(self.stored.packed())
+
+    def _in_order(self) -> NDArray[Any]:
+        return widened(self.stored._in_order())
+
+
+def widened(stored: NDArray[Any]) -> Floats:
+    units = FIXED_POINT_UNITS if stored.dtype == np.int32 else 1
+    numbers: Floats = np.divide(stored, units, dtype=np.float64)
+    return numbers
+
+
+def copied_rows(rows: NDArray[Any]) -> Ragged:
+    """From an array of rows of numbers. Long rows are held narrow, where that is exact."""
+    if rows[:1].size >= LONG_ROW and rows.dtype == np.float32:
+        return NarrowRagged(Ragged.from_rows(concatenated([rows])))
+    if rows[:1].size >= LONG_ROW and rows.dtype == np.float64:
+        units = blank(rows.shape, np.int32)
+        if kernel.to_fixed_point(rows.ravel(), units.ravel()):
+            return NarrowRagged(Ragged.from_rows(units))
+    return Ragged.from_rows(concatenated([rows], np.float64))

@@ -13,7 +13,7 @@ from detscore.formats.joining.labels import Labels
 from detscore.kernels.rows import Vocabulary, to_fixed_point
 from detscore.tables.arrays import HUGE_PAGES_FROM, Bytes, Ints, blank
 from detscore.tables.masks import Masks
-from detscore.tables.ragged import FixedPointRagged, Ragged, from_fixed_point
+from detscore.tables.ragged import NarrowRagged, Ragged, widened
 from detscore.tables.sources import Source
 
 
@@ -99,7 +99,7 @@ class GrowingColumns:
         if kind is Kind.BOX:
             return self._rows((name, "rows"), np.float64, 4).reshape(-1, 4)
         if name in self.in_fixed_point:
-            return FixedPointRagged(self._ragged(name, np.int32))
+            return NarrowRagged(self._ragged(name, np.int32))
         if kind is Kind.NUMBERS:
             return self._ragged(name, np.float64)
         if kind is Kind.TEXT:
@@ -134,7 +134,7 @@ class GrowingColumns:
             return True
         self.in_fixed_point.remove(name)
         buffer = self.buffers.pop((name, "values"), Buffer())
-        numbers = from_fixed_point(buffer.finish(buffer.size).view(np.int32))
+        numbers = widened(buffer.finish(buffer.size).view(np.int32))
         room = self.buffers[name, "values"].claim(0, numbers.nbytes, self.share_read)
         room[:] = numbers.view(np.uint8)
         return False

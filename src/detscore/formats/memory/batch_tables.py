@@ -55,7 +55,7 @@ def batch_tables(
     batches: Sequence[Batch], classes: Classes | None, workers: Workers
 ) -> tuple[GroundTruth, Predictions]:
     """Checked tables that share their images. Without `classes`, those that occur are taken."""
-    whole = joined_batches(batches)
+    whole = joined_batches(batches, workers)
     keys, order, notes = distinct_images(whole)
     facts = [whole.facts[at] for at in order.tolist()]
     targets, outputs = chosen_images(whole.targets, order), chosen_images(whole.outputs, order)

@@ -19,6 +19,7 @@ from detscore.tables.catalogs import Key
 from detscore.tables.columns import whole_column
 from detscore.tables.errors import InputError, counted, quoted
 from detscore.tables.ragged import Ragged
+from detscore.workers import ONE_THREAD, Workers
 
 CLASS_LISTS = {"neg_category_ids": "verified", "not_exhaustive_category_ids": "incomplete"}
 IMAGE_FACTS: dict[str, Callable[[Any], Any]] = {
@@ -98,7 +99,7 @@ def _keys(targets: list[ImageDict], outputs: list[ImageDict]) -> list[Key | None
     if not set(map(type, keys)) <= {int, type(None)}:
         keys = [image_key(key, f"targets[{at}]") for at, key in enumerate(keys)]
     for at, output in enumerate(outputs):
-        if "image_id" in output:
+        if output.get("image_id", keys[at]) is not keys[at]:
             key = image_key(output["image_id"], f"outputs[{at}]")
             if keys[at] is None:
                 keys[at] = key
@@ -122,17 +123,17 @@ def _facts(targets: list[ImageDict], place: Callable[[int], str]) -> list[dict[s
     return facts
 
 
-def joined_batches(batches: Sequence[Batch]) -> Batch:
+def joined_batches(batches: Sequence[Batch], workers: Workers) -> Batch:
     return Batch(
         list(chain.from_iterable(batch.keys for batch in batches)),
         list(chain.from_iterable(batch.arrivals for batch in batches)),
         list(chain.from_iterable(batch.facts for batch in batches)),
-        joined_rows([batch.targets for batch in batches]),
-        joined_rows([batch.outputs for batch in batches]),
+        joined_rows([batch.targets for batch in batches], workers),
+        joined_rows([batch.outputs for batch in batches], workers),
     )
 
 
-def joined_rows(parts: Sequence[ImageRows]) -> ImageRows:
+def joined_rows(parts: Sequence[ImageRows], workers: Workers = ONE_THREAD) -> ImageRows:
     # Without rows, a column has whatever type its library gives to nothing.
     filled = [part for part in parts if any(part.counts)] or parts[:1]
     columns: dict[str, Any] = {}
@@ -141,7 +142,7 @@ def joined_rows(parts: Sequence[ImageRows]) -> ImageRows:
             own[name] if name in own else np.full(sum(counts), TARGET_DEFAULTS[name])
             for counts, own in filled
         ]
-        columns[name] = whole_column(pieces)
+        columns[name] = whole_column(pieces, workers)
     return ImageRows(list(chain.from_iterable(part.counts for part in parts)), columns)
 
 

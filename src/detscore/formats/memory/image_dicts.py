@@ -22,7 +22,7 @@ from detscore.tables.arrays import Bools
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, counted, listed, quoted
 from detscore.tables.masks import Masks
-from detscore.tables.ragged import Ragged
+from detscore.tables.ragged import Ragged, copied_rows
 
 ImageDict = Mapping[str, Any]
 
@@ -219,7 +219,7 @@ class DictReader:
         joined = self._joined(given, "iuf")
         if joined is not None and joined.size:
             with suppress(ValueError):
-                return Ragged.from_rows(_with_flags(joined, len(joined)).astype(float, copy=False))
+                return copied_rows(_with_flags(joined, len(joined)))
 
         def with_flags(at: int) -> NDArray[Any]:
             return _with_flags(as_array(given[at], np.float64), self.counts[at])
