@@ -89,3 +89,19 @@ def test_false_alarms_on_good_labels_are_the_models_own(shared):
     codes = diagnosed(*read_inputs(*files, {}))[1]
     assert codes[0] == "false_alarms"
     assert "missing_labels" not in codes
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        # The labels of VOC2007, in which three stronger models find nothing missing.
+        ("coco-bbox-voc2007/gt.json", "coco-bbox-voc2007/pred.json"),
+        # The pictures show loose boxes on chairs, and fire extinguishers taken for bottles.
+        ("indoor85/ground-truth", "indoor85/detection-results"),
+    ],
+)
+def test_a_weak_models_mistakes_are_not_taken_for_missing_labels(shared, files):
+    truth, found = read_inputs(*(shared / "data" / name for name in files), {})
+    assert "missing_labels" not in diagnosed(truth, found)[1]
+    kept = np.random.default_rng(0).random(len(truth)) >= 0.1
+    assert "missing_labels" in diagnosed(truth[kept], found)[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +15,16 @@ from detscore.analysis.diagnosis.findings.finding import (
     WIDE_GAP,
     Finding,
 )
-from detscore.analysis.diagnosis.label_audit import KINDS
+from detscore.analysis.diagnosis.label_audit import DUPLICATE, MISSING, WRONG_CLASS
 from detscore.scoring.summary import class_mean
+from detscore.tables.arrays import Floats
 from detscore.tables.errors import counted, listed, quoted
 
 RARE_SHARE, VERY_RARE_SHARE = 1 / 10, 1 / 50  # Of the commonest class's objects.
 FAULTY_SHARE, REPEATED_SHARE = 0.02, 0.005
 # A model that is wrong more often than this when it is sure is no witness against the labels.
 CREDIBLE_SHARE = 1 / 3
+REVIEW = "Review the suspect labels; --export-suspects FILE saves them all."
 
 
 def label_bias(answers: Answers) -> Iterator[Finding]:
@@ -59,31 +62,58 @@ def _bias_in_words(bias: Bias) -> str:
     return f"{size}{''.join(shifts)}, over {bias.pairs:,} pairs"
 
 
-def label_faults(answers: Answers) -> Iterator[Finding]:
-    audit, ledger = answers.suspect_labels, answers.ledger
-    look = "Review the suspect labels; --export-suspects FILE saves them all."
-    repeats = int(ledger.required[audit.object[audit.kind == KINDS.index("duplicate")]].sum())
-    if repeats >= FEWEST_FAULTS and (share := repeats / ledger.required.sum()) >= REPEATED_SHARE:
+def duplicate_labels(answers: Answers) -> Iterator[Finding]:
+    audit, required = answers.suspect_labels, answers.ledger.required
+    repeats = int(required[audit.object[audit.kind == DUPLICATE]].sum())
+    if repeats >= FEWEST_FAULTS and (share := repeats / required.sum()) >= REPEATED_SHARE:
         message = f"{repeats:,} labels repeat another, so their objects must be found twice."
-        yield Finding("duplicate_labels", message, look, share)
-    # An object with a faulty label scores like any other, whereas true mistakes score lower.
-    typical = ledger.typical_score
-    sure = int(np.count_nonzero(ledger.hit_scores >= typical))
+        yield Finding("duplicate_labels", message, REVIEW, share)
+
+
+class _Witnesses(NamedTuple):
+    """The predictions that score at least as high as some share of the hits."""
+
+    score: float
+    suspects: int
+    hits: int
+
+    @classmethod
+    def above(cls, quantile: float, suspect_scores: Floats, hit_scores: Floats) -> "_Witnesses":
+        score = float(np.quantile(hit_scores, quantile))
+        return cls(score, int((suspect_scores >= score).sum()), int((hit_scores >= score).sum()))
+
+    @property
+    def share(self) -> float:
+        return self.suspects / (self.suspects + self.hits)
+
+    @property
+    def are_many(self) -> bool:
+        return self.suspects >= FEWEST_FAULTS and self.share >= FAULTY_SHARE
+
+
+def contradicted_labels(answers: Answers) -> Iterator[Finding]:
+    audit, ledger = answers.suspect_labels, answers.ledger
+    if not len(ledger.hits):
+        return
     for kind, code, fault, where in (
-        ("missing", "missing_labels", "seem to be missing", "no label"),
-        ("wrong_class", "wrong_class_labels", "may have the wrong class", "another class's label"),
+        (MISSING, "missing_labels", "seem to be missing", "no label"),
+        (WRONG_CLASS, "wrong_class_labels", "may have the wrong class", "another class's label"),
     ):
-        rows = audit.prediction[audit.kind == KINDS.index(kind)]
+        rows = audit.prediction[audit.kind == kind]
         rows = rows[ledger.scores.objects[ledger.predictions.label[rows]] > 0]
-        count = int(np.count_nonzero(ledger.predictions.score[rows] >= typical))
-        share = count / max(count + sure, 1)
-        if count >= FEWEST_FAULTS and FAULTY_SHARE <= share <= CREDIBLE_SHARE:
+        scores = ledger.predictions.score[rows], ledger.hit_scores
+        sure, surest = _Witnesses.above(1 / 2, *scores), _Witnesses.above(3 / 4, *scores)
+        # An object with a faulty label scores like any other, so about half of these are among the
+        # surest too. The model's own mistakes thin out there, by more than two standard errors.
+        thin_out = surest.suspects < sure.suspects / 2 - sqrt(sure.suspects) and not surest.are_many
+        if sure.are_many and sure.share <= CREDIBLE_SHARE and not thin_out:
             yield Finding(
                 code,
-                f"Some labels {fault}: {count:,} of the model's {count + sure:,} surest "
-                f"predictions ({share:.1%}, scoring {typical:.3g} or more) lie on {where}.",
-                look,
-                share,
+                f"Some labels {fault}: {sure.suspects:,} of the model's "
+                f"{sure.suspects + sure.hits:,} surest predictions ({sure.share:.1%}, scoring "
+                f"{sure.score:.3g} or more) lie on {where}.",
+                REVIEW,
+                sure.share,
             )
 
 
