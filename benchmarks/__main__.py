@@ -1,7 +1,6 @@
 """Times detscore and its peers on generated data, and checks that their figures agree."""
 
 import argparse
-import os
 import sys
 from fnmatch import filter as matching
 from pathlib import Path
@@ -12,12 +11,7 @@ from benchmarks.record import json_record
 from benchmarks.table import Row, markdown_table
 from benchmarks.workload import Workload
 from benchmarks.workloads import DEFAULT_WORKLOADS, EXTRA_WORKLOADS, GROUPS, WORKLOADS
-
-
-def usable_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+from detscore.workers import usable_cores
 
 
 def positive(text: str) -> int:

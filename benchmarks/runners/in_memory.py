@@ -63,6 +63,13 @@ def split_by_images(columns: Columns, groups: list[Any]) -> list[Columns]:
     return parts
 
 
+def as_bitmaps(encoded: Any) -> Any:
+    """(N, H, W) in C order, as a model gives them."""
+    from pycocotools.mask import decode
+
+    return np.ascontiguousarray(decode(list(encoded)).transpose(2, 0, 1)).view(bool)
+
+
 def dict_batches(columns: Columns, batches: list[Any]) -> list[list[Columns]]:
     """For each batch, a dict for each image, under the names that torchvision uses."""
     ids = np.concatenate(batches)
@@ -82,4 +89,8 @@ def training_batches(job: Job) -> list[tuple[list[Columns], list[Columns]]]:
     if job.task == "segm":  # Polygons need the size of their image.
         for target, image in zip(chain(*targets), as_records(truth["images"]), strict=True):
             target.update(width=image["width"], height=image["height"])
-    return list(zip(targets, dict_batches(prediction_columns(job), batches), strict=True))
+    outputs = dict_batches(prediction_columns(job), batches)
+    if job.variant == "bitmaps":
+        for output in chain(*outputs):
+            output["masks"] = as_bitmaps(output["masks"])
+    return list(zip(targets, outputs, strict=True))

@@ -46,6 +46,14 @@ DEFAULT_WORKLOADS = {
         f"streaming{suffix}": replace(workload, interface="streaming", tools=(OURS, "hotcoco"))
         for suffix, workload in ARRAYS.items()
     },
+    "streaming-bitmaps": replace(
+        MASKS,
+        data=CocoArrays(replace(BOXED_MASKS, name="bitmaps", images=32, objects=240)),
+        about="32 images, 1,600 masks as (N, H, W) arrays",
+        interface="streaming",
+        variant="bitmaps",
+        tools=(OURS, "hotcoco"),
+    ),
 }
 
 # vernier takes many seconds a round here.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hotcoco import StreamingEval
+from hotcoco import StreamingEval, mask
 
 from benchmarks.job import Figures, Job
 from benchmarks.runners import in_memory
@@ -20,12 +20,20 @@ def load(job: Job) -> tuple[Any, ...]:
         map(result_arguments, split_by_images(in_memory.prediction_columns(job), groups)),
         strict=True,
     )
-    return as_records(truth["categories"]), list(batches)
+    if job.variant == "bitmaps":
+        outputs = (outputs for _, outputs in in_memory.training_batches(job))
+        bitmaps = [[image["masks"] for image in batch] for batch in outputs]
+    else:
+        bitmaps = [[]] * len(groups)
+    return as_records(truth["categories"]), list(zip(batches, bitmaps, strict=True))
 
 
 def run(job: Job, categories: Any, batches: Any) -> Figures:
     stream = StreamingEval(categories, job.task)
-    for images, objects, (predictions, keywords) in batches:
+    for (images, objects, (predictions, keywords)), bitmaps in batches:
+        if bitmaps:
+            encoded = [mask.encode(each) for image in bitmaps for each in image.view("uint8")]
+            keywords = {"segmentation": encoded}
         stream.update(images, objects, predictions, **keywords)
     evaluator = stream.finalize()
     evaluator.accumulate()
