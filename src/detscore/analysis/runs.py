@@ -86,7 +86,8 @@ def _standing(entries: list[Entry]) -> tuple[Series, list[Entry]]:
     for entry in entries:
         key = entry.task, entry.split
         kept = series[key]
-        if kept and repr(kept[-1]) == repr(entry):  # By text, since NaN equals nothing.
+        # By text, since NaN equals nothing.
+        if kept and kept[-1].step == entry.step and repr(kept[-1]) == repr(entry):
             continue
         if kept and entry.task == LOSS and entry.step < kept[-1].step:
             void_from = {each: min(void_from.get(each, inf), entry.step) for each in series}
