@@ -7,20 +7,20 @@ from typing import NamedTuple
 from detscore.protocols.protocol import Protocol
 from detscore.tables.tasks import Task
 
-INTERPOLATIONS = {
+INTERPOLATION_WORDS = {
     "101-point": "101 points",
     "11-point": "11 points",
     "all-point": "all points",
     "trapezoid-drop": "trapezoids, tail drops",
     "trapezoid-slope": "trapezoids, tail slopes",
 }
-CROWDS = {
+CROWD_WORDS = {
     "absorb": "absorb predictions",
     "count": "count as objects",
     "drop": "left out",
     "group": "one object each",
 }
-DIFFICULT = {
+DIFFICULT_WORDS = {
     "absorb-one": "absorb one prediction",
     "compete": "absorb all nearest",
     "count": "count as objects",
@@ -84,7 +84,7 @@ CAUSES = (
     Cause(
         "interpolation",
         ("interpolation", "precision_epsilon"),
-        lambda protocol, _: INTERPOLATIONS[protocol.interpolation],
+        lambda protocol, _: INTERPOLATION_WORDS[protocol.interpolation],
     ),
     Cause("matching", ("matching", "equal_overlaps", "strict"), _matching),
     Cause(
@@ -96,13 +96,15 @@ CAUSES = (
         _overlap,
     ),
     Cause("cap", ("max_dets", "cap_scope"), _cap),
-    Cause("crowds", ("crowds",), lambda protocol, _: CROWDS[protocol.crowds]),
+    Cause("crowds", ("crowds",), lambda protocol, _: CROWD_WORDS[protocol.crowds]),
     Cause(
         "repeated labels",
         ("repeated_labels",),
         lambda protocol, _: "kept" if protocol.repeated_labels == "keep" else "left out",
     ),
-    Cause("difficult objects", ("difficult",), lambda protocol, _: DIFFICULT[protocol.difficult]),
+    Cause(
+        "difficult objects", ("difficult",), lambda protocol, _: DIFFICULT_WORDS[protocol.difficult]
+    ),
     Cause("ignored labels", ("honours_ignore", "blank_poses", "largest_area"), _ignored),
     Cause(
         "unverified classes",

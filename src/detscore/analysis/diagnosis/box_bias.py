@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from detscore.analysis.diagnosis.ledger import Ledger
+from detscore.analysis.diagnosis.rescoring import rescored
 from detscore.scoring.ranking import grouped
 from detscore.scoring.scores import Scores
 from detscore.tables.arrays import Floats
@@ -92,8 +93,7 @@ class BoxBias:
     def _box_scores(self, predictions: Predictions) -> Scores:
         scores = self._scores
         adds_pixel = scores.protocol.extra_pixel and not scores.truth.normalised
-        protocol = replace(scores.protocol, size_ranges=(), recall_caps=(), extra_pixel=adds_pixel)
-        return Scores(scores.truth, predictions, "bbox", protocol, workers=scores.workers)
+        return rescored(scores, predictions, "bbox", extra_pixel=adds_pixel)
 
 
 def _centres(xywh: Floats) -> Floats:

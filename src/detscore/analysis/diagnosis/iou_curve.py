@@ -1,8 +1,8 @@
 """AP against the IoU threshold."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
+from detscore.analysis.diagnosis.rescoring import rescored
 from detscore.protocols.thresholds import COCO_THRESHOLDS, find_threshold
 from detscore.scoring.scores import Scores, ThresholdScore
 
@@ -20,19 +20,7 @@ def iou_curve(scores: Scores) -> IouCurve:
     own = scores.protocol.iou_thresholds
     if len(own) == 1:
         others = [each for each in COCO_THRESHOLDS if find_threshold(own, each) is None]
-        scores = rescored(scores, iou_thresholds=(*own, *others), size_ranges=(), recall_caps=())
+        scores = rescored(scores, iou_thresholds=(*own, *others))
     points = scores.by_iou
     high = STILL_HIGH * next(iter(points.values())).ap
     return IouCurve(points, next((iou for iou, at in points.items() if at.ap < high), None))
-
-
-def rescored(scores: Scores, **changes: object) -> Scores:
-    """The same rows at the same operating score, under a changed protocol."""
-    return Scores(
-        scores.truth,
-        scores.predictions,
-        scores.task,
-        replace(scores.protocol, **changes),  # type: ignore[arg-type]
-        conf=scores.operating_score,
-        workers=scores.workers,
-    )

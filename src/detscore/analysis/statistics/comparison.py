@@ -109,7 +109,7 @@ class PairedScores:
         before = drawn[self.baseline].per_class[metric]
         # By name: a model that predicts classes of its own may number the others differently.
         tested = tested_differences(before, drawn[model].per_class[metric].chosen(before.names))
-        corrected = holm([p_value for *_, p_value in tested])
+        corrected = holm([each.p_value for each in tested])
         return [
             ClassDifference(model, self.baseline, metric, lead, span, images, p_value, name, plain)
             for (name, lead, span, images, plain), p_value in zip(tested, corrected, strict=True)

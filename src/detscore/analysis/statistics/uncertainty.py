@@ -26,6 +26,16 @@ class Interval(NamedTuple):
     high: float
 
 
+class Tested(NamedTuple):
+    """A model's lead over the baseline in one figure."""
+
+    name: str
+    difference: float
+    interval: Interval
+    images: int
+    p_value: float
+
+
 def intervals_of(draws: Draws, *, biased: ArrayLike = True) -> dict[str, Interval]:
     """Student's interval, stretched to hold the one around the figure less its bias as well."""
     error = np.sqrt(_drift_and_error(draws)[1] ** 2 + draws.unseen_variance)
@@ -37,10 +47,8 @@ def metric_intervals(draws: Draws) -> dict[str, Interval]:
     return intervals_of(draws, biased=[name.startswith("mAP") for name in draws.names])
 
 
-def tested_differences(
-    baseline: Draws, model: Draws
-) -> list[tuple[str, float, Interval, int, float]]:
-    """For each figure: its name, the model's lead, the interval, its images and the p-value.
+def tested_differences(baseline: Draws, model: Draws) -> list[Tested]:
+    """Tests each figure.
 
     The two biases cancel. What is left is that a resample loses some rare classes, so the interval
     is stretched to hold the one around the resamples' own mean.
@@ -56,7 +64,7 @@ def tested_differences(
     images = draws.images.tolist()
     p_values = np.maximum(p_values, list(map(lowest_p_value, images)))
     columns = draws.observed.tolist(), intervals.values(), images, p_values.tolist()
-    return list(zip(draws.names, *columns, strict=True))
+    return list(map(Tested, draws.names, *columns))
 
 
 def lowest_p_value(images: int) -> float:

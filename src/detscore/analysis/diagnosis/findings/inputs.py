@@ -10,7 +10,7 @@ from detscore.analysis.diagnosis.findings.finding import (
     NOTABLE_GAIN,
     Finding,
 )
-from detscore.analysis.diagnosis.iou_curve import rescored
+from detscore.analysis.diagnosis.rescoring import rescored
 from detscore.analysis.suspicions import FEWEST_TO_SEE_A_CUT, HIGH_CUT, LOW_SCORE, low_score_causes
 from detscore.scoring.summary import class_mean
 from detscore.tables.errors import counted, quoted
@@ -49,7 +49,7 @@ def cutting_cap(answers: Answers) -> Iterator[Finding]:
     result, primary = answers.result, answers.result.primary
     scene, cap = result.scene, result.protocol.max_dets
     if dropped := int(np.count_nonzero(scene.places >= scene.cap)):
-        uncapped = rescored(result, max_dets=None, size_ranges=(), recall_caps=()).metrics[primary]
+        uncapped = rescored(result, max_dets=None).metrics[primary]
         if (gain := uncapped - result.metrics[primary]) >= NOTABLE_GAIN:
             yield Finding(
                 "cap",
