@@ -1,10 +1,10 @@
 import pytest
 
-from detscore.distributed.cluster import connected
+from detscore.distributed.cluster import client_of, local_cluster
 
 
 @pytest.fixture(scope="package")
 def client():
     """Two worker processes on loopback."""
-    with connected(None, 2, None) as client:
+    with local_cluster(2) as cluster, client_of(cluster) as client:
         yield client

@@ -147,6 +147,14 @@ def test_normalised_boxes_in_row_groups(client, tmp_path, monkeypatch):
     assert result.map50 > 0.1
 
 
+def test_a_single_file_in_row_groups(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "PIECE_BYTES", 2000)
+    truth, found = random_scene(11, images=30)
+    (file,) = write_shards(tmp_path / "shards", found, 1, row_group_size=20).iterdir()
+    assert len(shards.find_shards(file, {}).pieces) > 2
+    assert_same(evaluate(truth, file, client=client), evaluate(truth, found))
+
+
 def test_dask_frames_on_both_sides(client):
     def frame(records):
         rows = pd.DataFrame(records)

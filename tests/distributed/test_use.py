@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import socket
 import subprocess
 import sys
 
@@ -15,6 +16,7 @@ from detscore import InputError, evaluate
 from detscore.api.evaluation import scorer
 from detscore.cli.main import commands
 from detscore.distributed import shards
+from detscore.distributed.cluster import client_of, local_cluster
 from support.processes import COMMAND
 from support.scenes import box, random_scene, truth_of, write
 from support.shards import write_shards
@@ -90,14 +92,28 @@ def test_other_input_is_scored_here_and_says_so(client):
     assert "The cluster was not used" in result.warnings[-1]
 
 
-def test_a_local_cluster_listens_on_loopback_only(client):
-    processes = [
-        psutil.Process(),
-        *map(psutil.Process, client.run(lambda: psutil.Process().pid).values()),
-    ]
+def listening(client):
+    workers = client.run(lambda: psutil.Process().pid).values()
+    processes = [psutil.Process(), *map(psutil.Process, workers)]
     sockets = [each for process in processes for each in process.net_connections()]
-    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    return {each.laddr for each in sockets if each.status == "LISTEN"}
+
+
+def test_a_local_cluster_listens_on_loopback_only(client):
+    assert {address.ip for address in listening(client)} == {"127.0.0.1"}
     assert not client.run_on_scheduler(lambda dask_scheduler: "bokeh" in sys.modules)
+
+
+@pytest.mark.filterwarnings("ignore:Port .* is already in use", "ignore::ResourceWarning")
+def test_the_dashboard_is_on_loopback_and_at_the_port_asked_for():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(InputError, match=f"port {port} cannot be used"):
+            local_cluster(0, port)
+    with local_cluster(1, port) as cluster, client_of(cluster) as client:
+        addresses = listening(client)
+    assert ("127.0.0.1", port) in addresses
+    assert {address.ip for address in addresses} == {"127.0.0.1"}
 
 
 def test_the_command_with_a_scheduler(client, files):
@@ -129,6 +145,7 @@ def test_options_that_do_not_fit(files, arguments, problem):
     assert problem in outcome.stderr
 
 
-def test_without_the_extra(files, monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "pip install distributed" in run(*files, "--workers", "2").stderr
+@pytest.mark.parametrize("library", ["distributed", "bokeh"])
+def test_without_a_library(files, monkeypatch, library):
+    monkeypatch.setitem(sys.modules, library, None)
+    assert f"pip install {library}" in run(*files, "--workers", "2", "--dashboard", "8787").stderr

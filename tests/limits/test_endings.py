@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.processes import COMMAND, capped, capped_eval, needs_linux, refusal
+from support.processes import COMMAND, capped, capped_eval, needs_linux, processor_seconds, refusal
 from support.scenes import box, random_scene, truth_of, write
 
 pytestmark = needs_linux
@@ -21,12 +21,6 @@ pytestmark = needs_linux
 def files(tmp_path):
     truth, found = random_scene(0)
     return write(tmp_path / "gt.json", truth), write(tmp_path / "found.json", found)
-
-
-def processor_seconds(process):
-    """So far. Unlike the time on the clock, it does not grow when the machine is busy."""
-    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def assert_stops_within_a_second(process):

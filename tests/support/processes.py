@@ -1,7 +1,9 @@
 """Runs Python or the command in a process of its own, under caps on memory and time."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +26,12 @@ def capped(command, *, megabytes=1000, seconds=20, **streams):
 
 def capped_eval(*arguments, **caps):
     return capped([*COMMAND, "eval", "--threads", "2", *map(str, arguments)], **caps)
+
+
+def processor_seconds(process):
+    """So far. Unlike the time on the clock, it does not grow when the machine is busy."""
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def refusal(process):

@@ -1,7 +1,10 @@
 """The options that put the scoring on a Dask cluster."""
 
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, NoReturn
 
 import click
 
@@ -34,17 +37,50 @@ def cluster_options(command: Command) -> Command:
     return command
 
 
+@contextmanager
 def cluster_client(
     scheduler: str | None, workers: int | None, dashboard: int | None
-) -> AbstractContextManager[Any]:
+) -> Iterator[Any]:
     """Gives None if no cluster is asked for."""
     if dashboard and not workers:
         raise InputError("--dashboard needs --workers. A --scheduler serves its own.")
     if scheduler is None and workers is None:
-        return nullcontext()
+        yield None
+        return
     if scheduler is not None and workers:
         raise InputError("Give --scheduler or --workers, not both.")
     require_libraries("A cluster", "distributed", "pandas", "pyarrow")
-    from detscore.distributed.cluster import connected
+    if dashboard:
+        require_libraries("The dashboard", "bokeh")
+    local = None
+    with ExitStack() as stack:
+        try:
+            from detscore.distributed.cluster import client_of, local_cluster
 
-    return connected(scheduler, workers, dashboard)
+            if workers:
+                local = stack.enter_context(local_cluster(workers, dashboard))
+            yield stack.enter_context(client_of(local or scheduler))
+            stack.close()
+        except KeyboardInterrupt:
+            _exit_at_once(local)
+
+
+def _exit_at_once(local: Any) -> NoReturn:
+    """Dask's own shutdown waits for every worker to finish starting, or to finish its task."""
+    import logging
+    import multiprocessing
+    import shutil
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.disable()
+    nannies = list(local.workers.values()) if local else []
+    folders = [nanny.worker_dir for nanny in nannies]
+    for nanny in nannies:
+        nanny.status = type(nanny.status).closing  # Or it would start another worker.
+    for worker in (workers := multiprocessing.active_children()):
+        worker.kill()
+    for worker in workers:
+        worker.join()
+    for folder in filter(None, folders):
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(130)

@@ -1,9 +1,10 @@
 """Starts or reaches a Dask cluster, and follows the work on it."""
 
 import logging
+import os
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
@@ -21,40 +22,48 @@ SECONDS_TO_CONNECT = 10
 Work = Callable[..., Any]
 
 
+def local_cluster(workers: int, dashboard: int | None = None) -> Any:
+    """So many processes, on loopback only: whoever can reach a Dask port can run code through it."""
+    with _children_silenced():
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host=LOOPBACK,
+            dashboard_address=f"{LOOPBACK}:{dashboard or 0}",
+            scheduler_kwargs={"dashboard": dashboard is not None},
+            preload=[__name__],
+            silence_logs=logging.CRITICAL,
+        )
+    if dashboard and cluster.scheduler.http_server.port != dashboard:
+        cluster.close()
+        raise InputError(f"--dashboard: the port {dashboard} cannot be used. Choose another.")
+    return cluster
+
+
 @contextmanager
-def connected(scheduler: str | None, workers: int | None, dashboard: int | None) -> Iterator[Any]:
-    """A client of the `scheduler`, or else of so many processes that end with the block."""
-    with ExitStack() as stack:
-        address: Any = scheduler
-        if scheduler is None:
-            # Whoever can reach a Dask port can run code through it.
-            local = LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                host=LOOPBACK,
-                dashboard_address=f"{LOOPBACK}:{dashboard or 0}",
-                scheduler_kwargs={"dashboard": dashboard is not None},
-                preload=[__name__],
-                silence_logs=logging.CRITICAL,
-            )
-            address = stack.enter_context(local)
-        try:
-            client = stack.enter_context(Client(address, timeout=SECONDS_TO_CONNECT))
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"The scheduler {quoted(scheduler)} cannot be reached: {error}"
-            ) from None
-        try:
-            yield client
-        except KeyboardInterrupt:
-            logging.disable()  # Or every task that is cut short would log a traceback.
-            raise
+def _children_silenced() -> Iterator[None]:
+    """Those started meanwhile have no stderr. Ctrl-C reaches them even as Python starts up."""
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def dask_setup(worker: Any) -> None:
     """Dask runs this in each local worker. Ctrl-C reaches them too, but is for the caller."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.disable(logging.ERROR)  # The caller gets every error that matters.
+
+
+def client_of(scheduler: Any) -> Any:
+    try:
+        return Client(scheduler, timeout=SECONDS_TO_CONNECT)
+    except (OSError, ValueError) as error:
+        raise InputError(f"The scheduler {quoted(scheduler)} cannot be reached: {error}") from None
 
 
 class Cluster(NamedTuple):
@@ -91,10 +100,8 @@ class Cluster(NamedTuple):
         progress(name, 0, steps)
         # Work that was lost with a worker is done twice.
         self.client.subscribe_topic(topic, lambda _: progress(name, min(next(done), steps), steps))
-        try:
-            yield lambda work: partial(_step, topic, work)
-        finally:
-            self.client.unsubscribe_topic(topic)
+        yield lambda work: partial(_step, topic, work)
+        self.client.unsubscribe_topic(topic)  # Not on Ctrl-C, which must not wait for Dask.
 
 
 def _same(value: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from detscore.distributed import operating, stages
+from detscore.distributed.cells import CellReader
 from detscore.distributed.cluster import Cluster
 from detscore.distributed.image_parts import Join, PartCensus, Plan, labelled_parts
 from detscore.distributed.partitioning import image_ranges, lane_batches, ranking_cuts
@@ -22,7 +23,7 @@ from detscore.scoring.lanes import LANES_PER_WORD
 from detscore.scoring.scores import Scores
 from detscore.tables.arrays import Bools, Floats, Longs
 from detscore.tables.errors import InputError
-from detscore.tables.tasks import with_shapes_of
+from detscore.tables.tasks import needed_shapes, with_shapes_of
 
 KNOWN_FROM_STAND_INS = (
     "task", "protocol", "selection", "conf", "workers", "truth", "whole_truth", "totals", "primary",
@@ -35,6 +36,7 @@ class Sharded(NamedTuple):
     """Predictions on a cluster, with their stand-ins before and after joining the labels."""
 
     cluster: Cluster
+    reader: CellReader
     pieces: Sequence[Any]
     own: StandIns
     joined: StandIns
@@ -136,8 +138,9 @@ class ClusterScores(Scores):
         ranges = image_ranges(truth, found, cluster.thread_count)
         firsts = np.array([images.start for images in ranges], np.int32)
         parts = labelled_parts(truth, self.selection, groups, ranges)
+        reader = sharded.reader._replace(shapes=needed_shapes(self.task))
         slices, censuses = stages.ranked_slices(
-            cluster, sharded.pieces, sharded.join(), parts, firsts, plan
+            cluster, reader, sharded.pieces, sharded.join(), parts, firsts, plan
         )
         no_boxes = replace(with_shapes_of(no_rows, "bbox"), classes=self.truth.classes)
         self.census = ClusterCensus(censuses, no_boxes, plan.sampling_step)

@@ -20,7 +20,7 @@ from detscore.scoring.selection import Selection, selected
 from detscore.tables.arrays import Bools, Floats, Ints, Longs
 from detscore.tables.catalogs import Images, Key
 from detscore.tables.detections import GroundTruth, ImageClasses
-from detscore.tables.tasks import SHAPE_OF_TASK, SHAPES, Task
+from detscore.tables.tasks import SHAPE_OF_TASK, SHAPES, Task, with_shapes_of
 from detscore.workers import Workers
 
 
@@ -105,6 +105,8 @@ def split_by_image(rows: ShardRows, join: Join, firsts: Ints, task: Task) -> dic
     label = np.fromiter(map(join.label.__getitem__, rows.classes.ids), np.int32)
     part = np.searchsorted(firsts, image, "right").astype(np.int32) - 1
     by_part = grouped(part[rows.image], len(firsts))
+    if task == "obb":  # Polygons are oriented boxes only if those of every piece are.
+        rows = with_shapes_of(rows, task)
     unused: dict[str, Any] = {shape: None for shape in SHAPES if shape != SHAPE_OF_TASK[task]}
     rows = without_catalogs(
         replace(rows, image=image[rows.image], label=label[rows.label], **unused)

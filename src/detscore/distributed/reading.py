@@ -5,6 +5,7 @@ from typing import Any
 
 from dask import is_dask_collection
 
+from detscore.distributed.cells import CellReader
 from detscore.distributed.cluster import Cluster
 from detscore.distributed.cluster_scores import Sharded
 from detscore.distributed.shards import find_shards
@@ -29,11 +30,12 @@ def read_sharded(
     any_class: bool,
 ) -> tuple[GroundTruth, Sharded] | None:
     """None for predictions that a cluster cannot read in pieces."""
-    shards = find_shards(given_predictions, options, needed_shapes(task) if task else SHAPES)
-    if shards is None:
+    if (shards := find_shards(given_predictions, options)) is None:
         return None
     cluster = Cluster(client, workers.progress)
-    own = replace(survey(cluster, shards.pieces), source=shards.source).noting(*shards.notes)
+    reader = CellReader(options.get("columns"), needed_shapes(task) if task else SHAPES)
+    own = survey(cluster, reader, shards.pieces)
+    own = replace(own, source=shards.source).noting(*shards.notes)
     if is_dask_collection(given_truth):
         given_truth = cluster.results(given_truth)
     shapes = needed_shapes(task) if task else held_shapes(own)
@@ -42,4 +44,6 @@ def read_sharded(
         *tables, given_predictions, task, options, is_coco=False, any_class=any_class
     )
     assert isinstance(joined, StandIns)
-    return truth, Sharded(cluster, shards.pieces, own, joined)
+    return truth, Sharded(
+        cluster, reader._replace(normalised=own.normalised), shards.pieces, own, joined
+    )

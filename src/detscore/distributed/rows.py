@@ -1,15 +1,14 @@
 """Tables made fit to travel between machines, and put together again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Classes, Images
-from detscore.tables.columns import blank_like, whole_column
-from detscore.tables.detections import AnyTable, Predictions, Table
+from detscore.tables.columns import whole_column
+from detscore.tables.detections import AnyTable, Predictions
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import Ragged
 from detscore.tables.sources import Source
@@ -42,23 +41,11 @@ def without_catalogs(rows: ShardRows) -> ShardRows:
     return replace(rows, images=NO_IMAGES, classes=Classes.of_ids([]), notes=(), pieces={})
 
 
-def concatenated(tables: Sequence[AnyTable]) -> AnyTable:
-    """With the catalogs of the first. A column that only some have is empty in the others."""
+def concatenated(tables: Sequence[ShardRows]) -> ShardRows:
+    """With the catalogs and the columns of the first."""
     columns = {
-        field.name: _column(tables, field.name)
-        for field in fields(tables[0])
-        if any(
-            isinstance(getattr(each, field.name), np.ndarray | Masks | Ragged) for each in tables
-        )
+        name: whole_column([getattr(table, name) for table in tables])
+        for name, column in vars(tables[0]).items()
+        if isinstance(column, np.ndarray | Masks | Ragged)
     }
     return replace(tables[0], **columns)
-
-
-def _column(tables: Sequence[Table], name: str) -> Any:
-    given = [getattr(table, name) for table in tables]
-    model = next(column for column in given if column is not None)
-    parts = [
-        blank_like(model, len(table), np.nan) if column is None else column
-        for table, column in zip(tables, given, strict=True)
-    ]
-    return whole_column(parts)

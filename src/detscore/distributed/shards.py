@@ -1,8 +1,7 @@
 """Cuts Parquet files and Dask frames into pieces that a worker reads in one go."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,26 +9,27 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 from dask import delayed, is_dask_collection
+from pyarrow.parquet import FileMetaData
 
-from detscore.distributed.rows import ShardRows
+from detscore.distributed.cells import Cells
 from detscore.formats.disk.shards import ShardSource, kind_of
 from detscore.formats.locating import locate
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import TABLE
-from detscore.formats.tabular.frames import predictions_from_arrow
-from detscore.formats.tabular.loading import load_frame
+from detscore.formats.tabular.loading import joined_shards, load_frame
 from detscore.formats.tabular.parquet import read_footer, read_row_groups, with_partition_keys
+from detscore.formats.tabular.roles import column_pairs
 from detscore.formats.tabular.row_sources import RowSource
-from detscore.tables.checks import checked_predictions
 from detscore.tables.sources import Source
 
 PIECE_BYTES = 32 << 20
+FRAME = "predictions"
 
 
 class Shards(NamedTuple):
     source: Source
     pieces: list[Any]
-    """`ShardRows` that are still to be computed, in the order that decides between equal scores."""
+    """`Cells` that are still to be computed, in the order that decides between equal scores."""
     notes: Sequence[str] = ()
 
 
@@ -44,35 +44,47 @@ class Piece(Source):
     def describe(self, record: int) -> str:
         return super().describe(self.first + record)
 
+    def cells(self, shards: str, table: pa.Table) -> Cells:
+        rows = np.arange(len(table), dtype=np.int32)
+        return Cells(shards, table, np.full_like(rows, self.number), rows, {self.number: self})
 
-def find_shards(given: Any, options: ReadOptions, shapes: Collection[str]) -> Shards | None:
+
+def find_shards(given: Any, options: ReadOptions) -> Shards | None:
     """None for input that a cluster cannot read in pieces."""
-    reader = PieceReader({"columns": options.get("columns")}, shapes)
     if is_dask_collection(given) and hasattr(given, "columns"):
-        pieces = [
-            delayed(reader.of_frame)(frame, Piece(f"predictions, partition {number}", number))
-            for number, frame in enumerate(given.to_delayed())
-        ]
-        return Shards(RowSource(Source("predictions", "Dask table")), pieces)
+        pieces = [delayed(_of_frame)(frame, at) for at, frame in enumerate(given.to_delayed())]
+        return Shards(RowSource(Source(FRAME, "Dask table")), pieces)
     if not isinstance(given, str | os.PathLike):
         return None
     found = locate(Path(given), "", options, predicted=True)
     if found.format != TABLE or kind_of(found.paths[0]) != "parquet":
         return None
-    name, pieces = str(found.path), []
-    for path in found.paths:
-        for groups, first in _row_groups(path):
-            # Workers need not have our working directory.
-            place = str(Path(path).absolute()), groups, name
-            pieces.append(delayed(reader.of_file)(*place, Piece(path, len(pieces), first)))
-    files = [Source(path, "Parquet") for path in found.paths]
-    whole = files[0] if len(files) == 1 else ShardSource(name, files, [0] * len(files))
+    name, pairs = str(found.path), column_pairs(options.get("columns"))
+    footers = {path: read_footer(path) for path in found.paths}
+    filled = [path for path in footers if footers[path].num_rows] or found.paths[:1]
+    headers = [
+        with_partition_keys(footers[path].schema.to_arrow_schema().empty_table(), path, name)
+        for path in filled
+    ]
+    files = ParquetFiles(name, joined_shards(name, headers, pairs), pairs)
+    places = [(path, *run) for path in filled for run in _row_groups(footers[path])]
+    pieces = [
+        # Workers need not have our working directory.
+        delayed(files.read)(str(Path(path).absolute()), groups, Piece(path, at, first))
+        for at, (path, groups, first) in enumerate(places)
+    ]
+    sources = [Source(path, "Parquet") for path in found.paths]
+    whole = sources[0] if len(sources) == 1 else ShardSource(name, sources, [0] * len(sources))
     return Shards(RowSource(whole), pieces, found.notes)
 
 
-def _row_groups(path: str) -> Iterator[tuple[list[int], int]]:
+def _of_frame(frame: Any, number: int) -> Cells:
+    piece = Piece(f"{FRAME}, partition {number}", number)
+    return piece.cells(FRAME, load_frame(frame, piece.name)[0])
+
+
+def _row_groups(footer: FileMetaData) -> Iterator[tuple[list[int], int]]:
     """Runs of row groups that make a piece, each with its first row."""
-    footer = read_footer(path)
     groups = [footer.row_group(at) for at in range(footer.num_row_groups)]
     firsts = [0, *accumulate(group.num_rows for group in groups)]
     # Equal values take no room in the file, but every row does in memory.
@@ -82,24 +94,12 @@ def _row_groups(path: str) -> Iterator[tuple[list[int], int]]:
         yield numbers, firsts[numbers[0]]
 
 
-class PieceReader(NamedTuple):
-    options: ReadOptions
-    shapes: Collection[str]
+class ParquetFiles(NamedTuple):
+    name: str
+    header: pa.Table
+    """No rows, but the columns and types of all the files together, which each piece is given."""
+    pairs: Sequence[tuple[str, str]]
 
-    def of_file(self, path: str, groups: list[int], given: str, piece: Piece) -> ShardRows:
-        table = read_row_groups(path, groups)
-        return self._rows(with_partition_keys(table, piece.name, given), piece)
-
-    def of_frame(self, frame: Any, piece: Piece) -> ShardRows:
-        return self._rows(load_frame(frame, piece.name)[0], piece)
-
-    def _rows(self, table: pa.Table, piece: Piece) -> ShardRows:
-        read = predictions_from_arrow(table, RowSource(piece), self.options, self.shapes)
-        checked_predictions(read)  # Its notes are made once, from the stand-ins.
-        assert isinstance(read.source, RowSource)
-        rows = read.records if read.source.rows is None else read.source.rows[read.records]
-        return ShardRows(
-            **vars(replace(read, source=piece, record=rows.astype(np.int32))),
-            piece=np.full(len(read), piece.number, np.int32),
-            pieces={piece.number: piece},
-        )
+    def read(self, path: str, groups: list[int], piece: Piece) -> Cells:
+        table = with_partition_keys(read_row_groups(path, groups), piece.name, self.name)
+        return piece.cells(self.name, joined_shards(self.name, [self.header, table], self.pairs))

@@ -9,6 +9,7 @@ import pandas as pd
 from dask import delayed
 from distributed import futures_of
 
+from detscore.distributed.cells import CellReader, Cells
 from detscore.distributed.cluster import Cluster, Work
 from detscore.distributed.exchange import answered, delivered, parcels, received, sent
 from detscore.distributed.image_parts import (
@@ -19,8 +20,7 @@ from detscore.distributed.image_parts import (
     matched_part,
     split_by_image,
 )
-from detscore.distributed.rows import ShardRows
-from detscore.distributed.survey import StandIns, merged, surveyed
+from detscore.distributed.survey import StandIns, merged, stand_ins, surveyed
 from detscore.distributed.tallies import Lane, LaneTally, Slice, integrated, ranked_slice, tallied
 from detscore.protocols.protocol import Protocol
 from detscore.scoring.curves import Figures
@@ -31,18 +31,18 @@ MERGED_AT_ONCE = 6
 LABELS = -1  # The sender of a part's labels, which so come first.
 
 
-def survey(cluster: Cluster, pieces: Sequence[Any]) -> StandIns:
+def survey(cluster: Cluster, reader: CellReader, pieces: Sequence[Any]) -> StandIns:
     with cluster.stage("Surveying the shards", len(pieces)) as step:
-        level = [delayed(step(surveyed))(piece) for piece in pieces]
+        level = list(map(delayed(step(partial(surveyed, reader))), pieces))
         while len(level) > 1:
-            starts = range(0, len(level), MERGED_AT_ONCE)
-            level = [delayed(merged)(*level[at : at + MERGED_AT_ONCE]) for at in starts]
-        stand_ins: StandIns = cluster.results(level[0])
-    return stand_ins
+            merge, starts = delayed(partial(merged, reader)), range(0, len(level), MERGED_AT_ONCE)
+            level = [merge(*level[at : at + MERGED_AT_ONCE]) for at in starts]
+        return stand_ins(reader, cluster.results(level[0]))
 
 
 def ranked_slices(
     cluster: Cluster,
+    reader: CellReader,
     pieces: Sequence[Any],
     join: Join,
     parts: Iterable[Labelled],
@@ -53,7 +53,7 @@ def ranked_slices(
     labels = [cluster.kept(parcels(LABELS, {at: part})) for at, part in enumerate(parts)]
     shared_join, slice_count = cluster.kept(join), len(plan.cuts) + 1
     with cluster.stage("Matching", len(pieces) + len(labels)) as step:
-        split = delayed(step(partial(_split, firsts, plan.task)))
+        split = delayed(step(partial(_split, reader, firsts, plan.task)))
         shares = [split(at, piece, shared_join) for at, piece in enumerate(pieces)]
         by_image = delivered(sent([*labels, *shares]), len(labels))
         by_score = delivered(answered(by_image, step(partial(_match, plan))), slice_count + 1)
@@ -87,8 +87,10 @@ def lane_figures(
         return [figures for batch in cluster.results(drawn) for figures in batch]
 
 
-def _split(firsts: Ints, task: Task, number: int, rows: ShardRows, join: Join) -> pd.DataFrame:
-    return parcels(number, split_by_image(rows, join, firsts, task))
+def _split(
+    reader: CellReader, firsts: Ints, task: Task, number: int, cells: Cells, join: Join
+) -> pd.DataFrame:
+    return parcels(number, split_by_image(reader.read(cells)[0], join, firsts, task))
 
 
 def _match(plan: Plan, inbox: pd.DataFrame) -> pd.DataFrame:

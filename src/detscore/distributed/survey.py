@@ -1,38 +1,51 @@
 """The first pass over the shards, which leaves a few rows to stand in for all the others.
 
-The stand-ins are an ordinary table, with a row for every image and for every kind of prediction.
-So they are joined, checked and warned of just as the whole would be, by the same code.
+The stand-ins have a row for every image and for every kind of prediction, and stay as they came. So
+they are read, joined, checked and warned of just as the whole would be, by the same code.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from detscore.distributed.rows import ShardRows, concatenated, portable
-from detscore.formats.joining.labels import Labels
+from detscore.distributed.cells import CellReader, Cells
+from detscore.distributed.rows import ShardRows
+from detscore.formats.joining.units import LARGEST_SHARE
+from detscore.formats.tabular.roles import column_pairs, find_roles
 from detscore.tables.arrays import Bools, Floats, Ints, Longs
-from detscore.tables.catalogs import Classes, Images
-from detscore.tables.errors import InputError
 
 BOX_ROW_BYTES = 56
 ROWS_PER_SAMPLE = 512
 FEWEST_SAMPLES = 8
+CATALOG_ROLES = (
+    ("image_id", "file_name", "image_width", "image_height"),
+    ("category_id", "category_name"),
+)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class StandIns(ShardRows):
+class Survey(NamedTuple):
+    cells: Cells
     copies: Longs
     """For the first row of each kind, how many there are of that kind; 0 for the others."""
     load: Floats
     """For the rows of a random sample, the bytes of input that each stands for; else 0."""
 
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StandIns(ShardRows):
+    """A survey, read as predictions."""
+
+    copies: Longs
+    load: Floats
+
     def count_of(self, rows: Bools) -> int:
         return int(self.copies[rows].sum())
 
 
-def surveyed(rows: ShardRows) -> StandIns:
+def surveyed(reader: CellReader, cells: Cells) -> Survey:
+    rows, places = reader.read(cells)
     count = len(rows)
     # At random, since a stride could keep in step with a fixed number of rows to an image.
     sample = np.random.default_rng(count).choice(
@@ -40,52 +53,56 @@ def surveyed(rows: ShardRows) -> StandIns:
     )
     shapes = (rows.masks.characters, rows.masks.numbers) if rows.masks else ()
     size = sum(each.values.nbytes for each in (*shapes, rows.keypoints) if each)
-    load = np.zeros(count)
-    load[sample] = (size + BOX_ROW_BYTES * count) / max(len(sample), 1)
-    return _thinned(StandIns(**vars(rows), copies=np.ones(count, np.int64), load=load))
+    load = np.zeros(len(cells.row))
+    load[places[sample]] = (size + BOX_ROW_BYTES * count) / max(len(sample), 1)
+    return _thinned(reader, Survey(cells, np.ones(len(load), np.int64), load), rows, places)
 
 
-def merged(*surveys: StandIns) -> StandIns:
+def merged(reader: CellReader, *surveys: Survey) -> Survey:
     """From those of consecutive shards."""
-    filled = [each for each in surveys if len(each)] or [surveys[0]]
-    first = filled[0]
-    for other in filled:
-        if other.normalised != first.normalised:
-            shares, pixels = (first, other) if first.normalised else (other, first)
-            raise InputError(
-                f"{shares.describe(0)} is in normalised coordinates, but {pixels.describe(0)} is "
-                "in pixels. All shards must be in the same units."
-            )
-    images, classes = [each.images for each in filled], [each.classes for each in filled]
-    keys, image, first_images = _united([each.keys for each in images], filled, "image")
-    ids, label, first_classes = _united([each.ids for each in classes], filled, "label")
-    file_names = np.concatenate([np.array(each.file_names, object) for each in images])
-    names = np.concatenate([np.array(each.names, object) for each in classes])
-    whole = replace(
-        concatenated(filled),
-        images=Images(
-            keys=keys,
-            file_names=file_names[first_images].tolist(),
-            sizes=np.concatenate([each.sizes for each in images])[first_images],
-            has_ids=all(each.has_ids for each in images),
-        ),
-        classes=Classes(ids, names[first_classes].tolist(), any(each.declared for each in classes)),
-        notes=tuple(dict.fromkeys(note for each in filled for note in each.notes)),
-        pieces={at: source for each in filled for at, source in each.pieces.items()},
-        image=image,
-        label=label,
+    cells, copies, load = zip(
+        *[each for each in surveys if len(each.load)] or surveys[:1], strict=True
     )
-    return _thinned(whole)
+    whole = Survey(reader.joined(cells), np.concatenate(copies), np.concatenate(load))
+    return _thinned(reader, whole, *reader.read(whole.cells))
 
 
-def _united(
-    catalogs: Sequence[Sequence[Any]], tables: Sequence[StandIns], column: str
-) -> tuple[list[Any], Ints, Longs]:
-    """The distinct keys, the tables' `column` as codes into them, and where each key first is."""
-    keys = Labels.of([key for catalog in catalogs for key in catalog])
-    own_codes = np.split(keys.codes, np.cumsum(list(map(len, catalogs)))[:-1])
-    codes = [own[getattr(table, column)] for own, table in zip(own_codes, tables, strict=True)]
-    return keys.values, np.concatenate(codes), _firsts(keys.codes)
+def stand_ins(reader: CellReader, survey: Survey) -> StandIns:
+    """Their units are what the reader makes of the rows that are like most."""
+    rows, places = reader.read(survey.cells)
+    copies, is_small = survey.copies[places], _are_small(rows.boxes_xywh)
+    usual = (is_small == (2 * copies[is_small].sum() > copies.sum())) & (copies > 0)
+    typical, _ = reader._replace(normalised=None).read(survey.cells.chosen(places[usual]))
+    if typical.normalised:
+        rows, _ = reader._replace(normalised=True).read(survey.cells)
+    return StandIns(**vars(rows), copies=copies, load=survey.load[places])
+
+
+def _thinned(reader: CellReader, survey: Survey, rows: ShardRows, places: Ints | Longs) -> Survey:
+    kinds = _kinds(rows)
+    firsts = _firsts(kinds)
+    copies = np.zeros_like(survey.copies)
+    copies[places[firsts]] = np.bincount(kinds, survey.copies[places])[kinds[firsts]]
+    # An image's best prediction is the best evidence of how the classes are numbered.
+    best = np.full(len(rows.images), -np.inf)
+    np.maximum.at(best, rows.image, rows.score)
+    leaders = np.flatnonzero(rows.score == best[rows.image])
+    kept = (copies > 0) | (survey.load > 0)
+    kept[places[leaders[_firsts(rows.image[leaders])]]] = True
+    for statements in _first_statements(reader, survey.cells):
+        kept[statements] = True
+    return Survey(survey.cells.chosen(np.flatnonzero(kept)), copies[kept], survey.load[kept])
+
+
+def _first_statements(reader: CellReader, cells: Cells) -> Iterator[Longs]:
+    """The rows that say something new of an image or a class, which other shards may contradict."""
+    roles = find_roles(cells.table.column_names, column_pairs(reader.columns))
+    for catalog in CATALOG_ROLES:
+        if len(stated := [role for role in catalog if role in roles]) > 1:
+            table = cells.table.select([roles[role] for role in stated]).rename_columns(stated)
+            table = table.unify_dictionaries().append_column("row", [np.arange(len(table))])
+            groups = table.group_by(stated, use_threads=False)
+            yield groups.aggregate([("row", "min")])["row_min"].to_numpy()
 
 
 def _firsts(codes: Ints | Longs) -> Longs:
@@ -95,24 +112,17 @@ def _firsts(codes: Ints | Longs) -> Longs:
     return firsts[firsts < len(codes)]
 
 
-def _thinned(rows: StandIns) -> StandIns:
-    kinds = _kinds(rows)
-    firsts = _firsts(kinds)
-    copies = np.zeros(len(rows), np.int64)
-    copies[firsts] = np.bincount(kinds, rows.copies)[kinds[firsts]]
-    # An image's best prediction is the best evidence of how the classes are numbered.
-    best = np.full(len(rows.images), -np.inf)
-    np.maximum.at(best, rows.image, rows.score)
-    leaders = np.flatnonzero(rows.score == best[rows.image])
-    kept = (copies > 0) | (rows.load > 0)
-    kept[leaders[_firsts(rows.image[leaders])]] = True
-    return portable(replace(rows, copies=copies)[np.flatnonzero(kept)])
+def _are_small(boxes: Floats) -> Bools:
+    small = np.abs(boxes[:, 0]) <= LARGEST_SHARE
+    small[small] = np.abs(boxes[small]).max(axis=1) <= LARGEST_SHARE
+    return small
 
 
-def _kinds(rows: StandIns) -> Longs:
-    """Tells rows apart by all that decides the task, or that a warning counts."""
-    kinds = 32 * rows.label.astype(np.int64)
-    kinds += 16 * (np.minimum(rows.boxes_xywh[:, 2], rows.boxes_xywh[:, 3]) <= 0)
+def _kinds(rows: ShardRows) -> Longs:
+    """Tells rows apart by all that decides the task or the units, or that a warning counts."""
+    kinds = 64 * rows.label.astype(np.int64)
+    kinds[_are_small(rows.boxes_xywh)] += 32
+    kinds[np.minimum(rows.boxes_xywh[:, 2], rows.boxes_xywh[:, 3]) <= 0] += 16
     if rows.keypoints:
         kinds += 8 * (rows.keypoints.lengths > 0)
     if rows.masks:
