@@ -6,13 +6,12 @@ import sys
 import time
 from dataclasses import replace
 
-from distributed import Client, LocalCluster
-
 import detscore
 from benchmarks.child import peak_megabytes
 from benchmarks.data.cache import cached_paths
 from benchmarks.data.parquet_shards import ParquetShards
 from benchmarks.data.shapes import COCO
+from detscore.distributed.cluster import client_of, local_cluster
 
 WORST_CASE = replace(COCO, name="one-class-tied", classes=1, tied_scores=True)
 
@@ -29,14 +28,8 @@ def main() -> None:
     paths = cached_paths(data)
 
     with (
-        LocalCluster(
-            n_workers=arguments.workers,
-            threads_per_worker=1,
-            memory_limit=arguments.memory,
-            host="127.0.0.1",
-            dashboard_address=None,
-        ) as cluster,
-        Client(cluster) as client,
+        local_cluster(arguments.workers, memory_limit=arguments.memory) as cluster,
+        client_of(cluster) as client,
     ):
         workers, start = client.nthreads().keys(), time.perf_counter()
         result = detscore.evaluate(*paths, client=client)

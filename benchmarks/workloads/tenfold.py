@@ -1,4 +1,7 @@
-"""Ten times the coco shape, to see how time and memory grow. Run it beside `coco`."""
+"""Ten times the coco shape.
+
+To see how time and memory grow. Run it beside `coco`.
+"""
 
 from dataclasses import replace
 

@@ -9,20 +9,26 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+
+BYTES = pa.large_binary()
 
 
 def parcels(sender: int, contents: Mapping[int, Any]) -> pd.DataFrame:
     """`contents` by the number of the partition that is to get each."""
     packed = [pickle.dumps(content, pickle.HIGHEST_PROTOCOL) for content in contents.values()]
+    # From a list, Arrow would copy them all over again each time that it ran out of room.
+    buffers = np.cumsum([0, *map(len, packed)], dtype=np.int64), b"".join(packed)
+    column = pa.Array.from_buffers(BYTES, len(packed), [None, *map(pa.py_buffer, buffers)])
     return pa.table(
         {
             "to": pa.array(list(contents), pa.int64()),
             "sender": pa.array([sender] * len(packed), pa.int64()),
-            "content": pa.array(packed, pa.large_binary()),
+            "content": column,
         }
-    ).to_pandas(types_mapper={pa.large_binary(): pd.ArrowDtype(pa.large_binary())}.get)
+    ).to_pandas(types_mapper={BYTES: pd.ArrowDtype(BYTES)}.get)
 
 
 def received(frame: pd.DataFrame) -> list[Any]:
