@@ -227,7 +227,7 @@ def test_predictions_fit_the_labels_before_and_after(tmp_path, format, name):
     truth = label_files.write(tmp_path / "source", label_files.LABEL_FORMATS[format])
     found = label_files.coco_document(label_files.FOUND)
     labels, predictions = round_trip(truth, found, tmp_path, name, **options)
-    for given in (labels,):
+    for given in (truth, labels):
         assert_same_figures((truth, found), (given, predictions), HEADLINES, **options)
 
 
@@ -238,7 +238,7 @@ def test_classes_whose_names_look_alike_stay_apart(tmp_path, name):
     truth = truth_of(labels, (1,), names)
     found = [{**each, "score": 0.5} for each in labels if each["category_id"] != 2]
     written, results = round_trip(truth, found, tmp_path, name)
-    for given in (written,):
+    for given in (truth, written):
         per_class = detscore.evaluate(given, results).per_class.values()
         assert sorted((each.tp, each.fp) for each in per_class) == [(0, 0)] + [(1, 0)] * 9
 

@@ -38,7 +38,7 @@ class Cells(Source):
 
 
 class CellReader(NamedTuple):
-    columns: Mapping[str, str] | str | None
+    columns: Mapping[str, str] | Sequence[str] | None
     """The option of that name."""
     shapes: Collection[str]
     normalised: bool | None = False

@@ -1,9 +1,11 @@
 """Opens a data set's pictures as its labels see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from itertools import pairwise
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from detscore.formats.disk.files import FilePath
 from detscore.formats.disk.pictures import picture_paths
@@ -26,12 +28,24 @@ def needed_pictures(
     return {image: str(found[image]) for image in images}
 
 
-def opened_picture(path: str, stated_size: Floats) -> Image.Image:
+def opened_batches(
+    paths: Mapping[int, str], sizes: Floats, batches: Sequence[list[int]], pool: Executor
+) -> Iterator[list[Image.Image]]:
+    """The next batch is decoded while the caller works on this one."""
+    started = (
+        pool.map(_opened, map(paths.__getitem__, batch), sizes[batch]) for batch in [*batches, []]
+    )
+    for current, _ in pairwise(started):
+        yield list(current)
+
+
+def _opened(path: str, stated_size: Floats) -> Image.Image:
     """In RGB, and turned as its EXIF tag says, unless the labels state the size as stored."""
     width, height = stated_size.tolist()
     try:
         with Image.open(path) as stored:
-            picture = ImageOps.exif_transpose(stored) or stored
+            is_upright = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
+            picture = stored if is_upright else ImageOps.exif_transpose(stored) or stored
             if picture.size != stored.size == (width, height):
                 picture = stored
             if picture.mode.startswith("I;16"):  # Converting would clip it, and not scale it.

@@ -15,7 +15,6 @@ from detscore.integrations.torchmetrics_figures import (
     checked_settings,
     class_figures_of,
     class_ids,
-    extended_summary_of,
     results_of,
     summary_of,
 )
@@ -139,15 +138,17 @@ class MeanAveragePrecision(Metric):  # type: ignore[misc]
         for task, result in results.items():
             own = summary_of(warned(result) if is_whole else result, self.settings)
             if self.extended_summary:
+                from detscore.integrations.torchmetrics_arrays import extended_summary_of
+
                 own |= extended_summary_of(result, self.settings)
             own |= class_figures_of(by_class[task] if self.class_metrics else None, self.settings)
             prefix = f"{task}_" if len(results) > 1 else ""
             figures |= {prefix + name: value for name, value in own.items()}
         figures["classes"] = np.sort(class_ids(tables[0])).squeeze()
-        return {name: self._as_tensors(value) for name, value in figures.items()}
+        return _as_tensors(figures) if sys.modules.get("torch") else figures
 
-    def _as_tensors(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._as_tensors(each) for key, each in value.items()}
-        torch = sys.modules.get("torch")
-        return torch.tensor(value) if torch and not isinstance(value, list) else value
+
+def _as_tensors(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_tensors(each) for key, each in value.items()}
+    return value if isinstance(value, list) else sys.modules["torch"].tensor(value)

@@ -1,8 +1,6 @@
 """torchmetrics' settings as a protocol, and the engine's figures under torchmetrics' keys."""
 
-import io
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -16,7 +14,6 @@ from detscore.protocols.thresholds import find_threshold
 from detscore.scoring.curves import Figures, curves
 from detscore.scoring.summary import class_mean, recall_figures
 from detscore.tables.arrays import Floats
-from detscore.tables.catalogs import Classes
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.tasks import Task
@@ -119,47 +116,6 @@ def class_figures_of(result: Result | None, settings: Settings) -> dict[str, Any
     return {
         name: _as_reported(values[order, 0].mean(axis=1))
         for name, values in zip(names, _at_recalls(result, settings)[:2], strict=True)
-    }
-
-
-def extended_summary_of(result: Result, settings: Settings) -> dict[str, Any]:
-    """pycocotools' own arrays, which is what torchmetrics hands on."""
-    import msgspec
-
-    from detscore import compat
-    from detscore.formats.writers.records import coco_records
-
-    geometry = result.scene.geometry
-    ids = [0] if settings.average == "micro" else class_ids(result.truth).tolist()
-    sides = []
-    for table, areas in (
-        (result.truth, geometry.object_areas),
-        (result.predictions, geometry.prediction_areas),
-    ):
-        more = {"id": range(1, len(table) + 1), "area": areas.tolist()}
-        records = coco_records(replace(table, classes=Classes.of_ids(ids)), more)
-        side = compat.COCO()
-        side.dataset = {
-            "images": [{"id": key} for key in table.images.keys],
-            "categories": [{"id": key} for key in ids],
-            "annotations": msgspec.json.decode(msgspec.json.encode(records)),
-        }
-        sides.append(side)
-    with redirect_stdout(io.StringIO()):
-        for side in sides:
-            side.createIndex()
-        evaluator = compat.COCOeval(sides[0], sides[1], result.task)
-        evaluator.params.iouThrs = np.array(settings.iou_thresholds)
-        evaluator.params.recThrs = np.array(settings.rec_thresholds)
-        evaluator.params.maxDets = settings.max_detection_thresholds
-        evaluator.evaluate()
-        evaluator.accumulate()
-    ious = {
-        cell: each.astype(np.float32) if len(each) else each
-        for cell, each in evaluator.ious.items()
-    }
-    return {"ious": ious} | {
-        name: evaluator.eval[name] for name in ("precision", "recall", "scores")
     }
 
 

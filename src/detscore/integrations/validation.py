@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
@@ -24,7 +25,7 @@ from detscore.formats.writers.targets import check_apart
 from detscore.integrations.collecting import Collector
 from detscore.integrations.model_classes import joined_by_name
 from detscore.integrations.models import runner_of, stated_names
-from detscore.integrations.pictures import needed_pictures, opened_picture
+from detscore.integrations.pictures import needed_pictures, opened_batches
 from detscore.tables.arrays import Bools
 from detscore.tables.catalogs import Images
 from detscore.tables.detections import GroundTruth, Predictions
@@ -77,11 +78,11 @@ def validate(
     collector = Collector(truth, task)
     run = runner_of(model, wants_masks=collector.may_take("masks"))
     images = list(paths)
-    for first in _with_bar(range(0, len(images), size), shown=progress):
-        batch = images[first : first + size]
-        pictures = [opened_picture(paths[image], truth.images.sizes[image]) for image in batch]
-        sizes = [picture.size for picture in pictures]
-        collector.add(batch, sizes, run(pictures))
+    batches = [images[first : first + size] for first in range(0, len(images), size)]
+    with ThreadPoolExecutor(workers.thread_count) as pool:
+        opened = opened_batches(paths, truth.images.sizes, batches, pool)
+        for batch, pictures in zip(_with_bar(batches, shown=progress), opened, strict=True):
+            collector.add(batch, [picture.size for picture in pictures], run(pictures))
 
     told = collector.names if given_names is None else {}
     tables = joined_by_name(truth, collector.predictions(workers), names, told, options)
@@ -99,7 +100,7 @@ def _chosen_images(truth: GroundTruth, options: Options) -> list[int]:
     return list(map(int, np.flatnonzero(cast("Bools", chosen))))
 
 
-def _with_bar(steps: range, *, shown: bool) -> Iterable[int]:
+def _with_bar(steps: list[list[int]], *, shown: bool) -> Iterable[list[int]]:
     console = Console(stderr=True)
     if not (shown and (console.is_terminal or console.is_jupyter)):
         return steps
