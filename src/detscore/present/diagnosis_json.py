@@ -45,7 +45,6 @@ def diagnosis_json(answers: Answers, findings: Sequence[Finding]) -> dict[str, A
             "weakest_classes": answers.weakest_classes,
             "worst_images": _worst_images(answers),
             "box_bias": _box_bias(answers),
-            "suspect_labels": list(map(suspect_json, answers.suspect_labels)),
             "thresholds": {
                 "goals": {name: float(goal) for name, goal in asdict(thresholds.goals).items()},
                 "overall": _choices(thresholds.overall),
@@ -65,7 +64,8 @@ def diagnosis_json(answers: Answers, findings: Sequence[Finding]) -> dict[str, A
             "warnings": result.warnings,
         }
     )
-    return document
+    # They hold no NaN, and may be so many that looking for one would take seconds.
+    return document | {"suspect_labels": list(map(suspect_json, answers.suspect_labels))}
 
 
 def _confusion(answers: Answers) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from detscore.formats.disk.spreadsheet import inert
 from detscore.formats.joining.keys import whole_ids
 
 BOX_COLUMNS = ("x", "y", "width", "height")
+JSON_KEYS = [name.replace("class_name", "class") for name in Suspect._fields]
 
 
 def suspect_json(suspect: Suspect) -> dict[str, Any]:
-    return {name.replace("class_name", "class"): each for name, each in suspect._asdict().items()}
+    return dict(zip(JSON_KEYS, suspect, strict=True))
 
 
 def suspects_csv(audit: Audit) -> str:
