@@ -4,26 +4,25 @@ from matplotlib.path import Path
 from pycocotools import mask as coco_mask
 
 from detscore import evaluate, read_ground_truth
-from detscore.present.outlines import image_marks, outlines
+from detscore.present.outlines import image_marks, outline_of
 from support.scenes import HEIGHT, WIDTH, box, random_scene, truth_of
 
 
-def outline_of(**shape):
-    (outline,) = outlines(read_ground_truth(truth_of([box(1, 1, [1, 2, 3, 4], **shape)])))
-    return outline
+def drawn(**shape):
+    return outline_of(read_ground_truth(truth_of([box(1, 1, [1, 2, 3, 4], **shape)])), 0)
 
 
 def test_a_box_and_a_polygon_of_two_parts():
-    assert outline_of().rings[0].tolist() == [[1, 2], [4, 2], [4, 6], [1, 6]]
+    assert drawn().rings[0].tolist() == [[1, 2], [4, 2], [4, 6], [1, 6]]
     parts = [[0, 0, 4, 0, 4, 4], [5, 5, 9, 5, 9, 9, 5, 9]]
-    assert [ring.ravel().tolist() for ring in outline_of(segmentation=parts).rings] == parts
+    assert [ring.ravel().tolist() for ring in drawn(segmentation=parts).rings] == parts
 
 
 def test_traced_rings_enclose_exactly_the_masks_pixels():
     bitmap = np.zeros((HEIGHT, WIDTH), np.uint8, order="F")
     bitmap[:30, -40:] = np.random.default_rng(0).random((30, 40)) < 0.7
     runs = coco_mask.encode(bitmap)
-    rings = outline_of(segmentation=runs | {"counts": runs["counts"].decode()}).rings
+    rings = drawn(segmentation=runs | {"counts": runs["counts"].decode()}).rings
     centres = np.argwhere(np.ones_like(bitmap))[:, ::-1] + 0.5
     crossings = sum(Path(ring).contains_points(centres) for ring in rings)
     assert np.array_equal(crossings % 2, bitmap.ravel())
@@ -35,7 +34,7 @@ def test_traced_rings_enclose_exactly_the_masks_pixels():
 def test_bones_join_labelled_points_only(skeleton, bones):
     labels = truth_of([box(1, 1, [0, 0, 9, 9], keypoints=[1, 2, 2, 3, 4, 1, 0, 0, 0])])
     labels["categories"][0]["skeleton"] = skeleton
-    (outline,) = outlines(read_ground_truth(labels))
+    outline = outline_of(read_ground_truth(labels), 0)
     assert outline.points.tolist() == [[1, 2], [3, 4]]
     assert outline.segments.tolist() == [[[1, 2], [3, 4]]] * bones
 

@@ -19,7 +19,7 @@ from detscore.cli.plotting import PlotFolder, plot_options
 from detscore.cli.requiring import Verdicts, require_option
 from detscore.cli.resampling import resampling_options
 from detscore.cli.subcommand import Subcommand
-from detscore.present.comparison_view import comparison_view, gate_paragraph, verdicts
+from detscore.present.comparison_view import comparison_view, conclusions, gate_paragraph
 from detscore.present.layout import Paragraph
 from detscore.present.paper_tables import WRITERS, TableFormat
 from detscore.present.score_view import labels_line
@@ -97,7 +97,7 @@ def command(
 
         comparison.warnings += save_plots(comparison_plots(comparison), *plots)
     worse = [] if margin is None else [each.model for each in comparison.worse(margin)]
-    targets = Verdicts(
+    verdicts = Verdicts(
         judge(comparison.models[model], each._replace(text=f"{each.text} for {model}"))
         for model in comparison.challengers
         for each in requirements
@@ -105,7 +105,7 @@ def command(
     if table:
         click.echo(comparison.to_table(table, percent=percent))
     elif as_json:
-        document = comparison.to_json() | targets.to_json()
+        document = comparison.to_json() | verdicts.to_json()
         if also:
             document["also"] = {"bbox": also[0].to_json()}
         if margin is not None:
@@ -113,17 +113,17 @@ def command(
         show_json(document)
     else:
         *view, footer = comparison_view(comparison, percent=percent)
-        view += [verdicts(each, percent) for each in also]
+        view += [conclusions(each, percent) for each in also]
         gates = [] if margin is None else [gate_paragraph(comparison, margin, percent)]
         labels = Paragraph([labels_line(comparison.models[comparison.baseline])])
-        show([labels, *view, footer, *gates, *targets.view(percent)])
+        show([labels, *view, footer, *gates, *verdicts.view(percent)])
     if not quiet:
         warn(comparison.warnings)
         if table and margin is not None and worse:
             warn(gate_paragraph(comparison, margin, percent).lines)
         if table:
-            warn([f"NOT MET: {each.requirement.text}" for each in targets if not each.met])
-    targets.exit_unless_met()
+            warn([f"NOT MET: {each.requirement.text}" for each in verdicts if not each.met])
+    verdicts.exit_unless_met()
     if worse:
         sys.exit(1)
 

@@ -14,10 +14,11 @@ from detscore.api.options import Options
 from detscore.api.report import report
 from detscore.api.result import Result
 from detscore.cli.output import show
-from detscore.present.comparison_view import verdicts
+from detscore.present.comparison_view import conclusions
 from detscore.present.diagnosis_view import findings_view
 from detscore.present.layout import Grid, Paragraph, share
-from detscore.present.score_view import TASK_NAMES, headline_names, score_view
+from detscore.present.names import TASK_NAMES, headline_names
+from detscore.present.score_view import score_view
 from detscore.tables.errors import InputError, MissingExtra
 from detscore.tables.tasks import Task
 
@@ -65,7 +66,7 @@ def command(folder: Path | None, seed: int) -> None:
             *findings_view(diagnose(models["worse.json"]).findings),
             Paragraph(["Both models, on every task"], strong=True),
             Grid(["Task", "Model", *names], rows, text_columns=2),
-            verdicts(comparison, percent=False),
+            conclusions(comparison, percent=False),
             Paragraph(
                 [
                     f"The pictures, labels and predictions are in {folder}. Try:",

@@ -14,7 +14,7 @@ from detscore.cli.output import progress_bar, show, show_json, warn
 from detscore.cli.requiring import Verdicts, require_option
 from detscore.cli.resampling import resampling_options
 from detscore.cli.subcommand import Subcommand
-from detscore.present import comparison_view
+from detscore.present.comparison_view import conclusions
 from detscore.present.json_output import scores_json
 from detscore.present.layout import Paragraph
 from detscore.present.score_view import headline, inputs_paragraph
@@ -88,7 +88,7 @@ def command(
             [
                 inputs_paragraph(result),
                 Paragraph([headline(result, percent)], strong=True),
-                *([comparison_view.verdicts(comparison, percent)] if comparison else []),
+                *([conclusions(comparison, percent)] if comparison else []),
                 *verdicts.view(percent),
                 Paragraph([f"The report is {output}"]),
             ]

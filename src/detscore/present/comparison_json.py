@@ -3,7 +3,11 @@
 from typing import Any
 
 from detscore.analysis.statistics.comparison import Difference, PairedScores
-from detscore.present.json_output import FORMAT_VERSION, counts_json, strict
+from detscore.present.json_output import (
+    json_document,
+    method_json,
+    operating_point_json,
+)
 from detscore.tables.detections import GroundTruth
 
 # Two models can differ on half a million objects, which nobody reads as JSON.
@@ -11,13 +15,9 @@ MOST_OBJECTS_LISTED = 1000
 
 
 def comparison_json(paired: PairedScores) -> dict[str, Any]:
-    baseline = paired.models[paired.baseline]
-    document: dict[str, Any] = strict(
+    return json_document(
         {
-            "format_version": FORMAT_VERSION,
-            "task": baseline.task,
-            "protocol": baseline.protocol.name,
-            "signature": paired.signature,
+            **method_json(paired.models[paired.baseline]),
             "primary": paired.primary,
             "bootstrap": paired.resampling._asdict(),
             "models": [_model(paired, name) for name in paired.models],
@@ -38,7 +38,6 @@ def comparison_json(paired: PairedScores) -> dict[str, Any]:
             "warnings": paired.warnings,
         }
     )
-    return document
 
 
 def _difference(tested: Difference) -> dict[str, Any]:
@@ -48,12 +47,11 @@ def _difference(tested: Difference) -> dict[str, Any]:
 
 def _model(paired: PairedScores, name: str) -> dict[str, Any]:
     scores = paired.models[name]
-    point = scores.operating_point
     return {
         "name": name,
         "metrics": scores.metrics,
         "intervals": paired.intervals[name],
-        "operating_point": {"conf": point.conf, "iou": point.iou, **counts_json(point)},
+        "operating_point": operating_point_json(scores.operating_point),
     }
 
 

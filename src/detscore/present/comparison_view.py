@@ -1,4 +1,4 @@
-"""The view of a comparison: the models, each one's classes and objects, and the verdicts."""
+"""The view of a comparison: the models, each one's classes and objects, and the conclusions."""
 
 from collections.abc import Iterator
 from math import isnan
@@ -8,7 +8,7 @@ import numpy as np
 from detscore.analysis.statistics.comparison import Difference, PairedScores
 from detscore.present.interval_view import with_interval
 from detscore.present.layout import Grid, Paragraph, Part, fine_share, share, signed
-from detscore.present.score_view import TASK_NAMES, headline_names
+from detscore.present.names import TASK_NAMES, headline_names
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import counted
 
@@ -18,7 +18,7 @@ TOO_FEW = "too few"
 
 
 def comparison_view(paired: PairedScores, *, percent: bool = False) -> list[Part]:
-    """The verdicts come last, where they stay on the screen."""
+    """The conclusions come last, where they stay on the screen."""
     parts: list[Part] = [_model_grid(paired, percent)]
     for model in paired.challengers:
         parts += [
@@ -29,10 +29,10 @@ def comparison_view(paired: PairedScores, *, percent: bool = False) -> list[Part
         ]
     resamples, seed = paired.resampling
     method = f"Intervals and p-values: {resamples:,} paired resamples of the images (seed {seed})."
-    return [*parts, verdicts(paired, percent), Paragraph([method, paired.signature])]
+    return [*parts, conclusions(paired, percent), Paragraph([method, paired.signature])]
 
 
-def verdicts(paired: PairedScores, percent: bool) -> Paragraph:
+def conclusions(paired: PairedScores, percent: bool) -> Paragraph:
     words = {
         "better": "is better than",
         "worse": "is worse than",

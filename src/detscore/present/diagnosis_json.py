@@ -7,8 +7,12 @@ from typing import Any
 from detscore.analysis.diagnosis.answers import Answers
 from detscore.analysis.diagnosis.deployment import Choices
 from detscore.analysis.diagnosis.findings import Finding
-from detscore.present.json_output import FORMAT_VERSION, counts_json, strict
-from detscore.present.score_view import threshold_key
+from detscore.present.json_output import (
+    counts_json,
+    json_document,
+    method_json,
+)
+from detscore.present.names import threshold_name
 from detscore.present.suspect_files import suspect_json
 
 MOST_CLASSES_IN_MATRIX = 200
@@ -19,17 +23,14 @@ def diagnosis_json(answers: Answers, findings: Sequence[Finding]) -> dict[str, A
     result, errors, curve = answers.result, answers.errors, answers.iou_curve
     thresholds, calibration = answers.thresholds, answers.calibration
     by_class = zip(errors.class_counts.tolist(), errors.class_gains.tolist(), strict=True)
-    document: dict[str, Any] = strict(
+    document = json_document(
         {
-            "format_version": FORMAT_VERSION,
-            "task": result.task,
-            "protocol": result.protocol.name,
-            "signature": result.signature,
+            **method_json(result),
             "metrics": result.metrics,
             "findings": [finding._asdict() for finding in findings],
-            "ap_by_iou": {threshold_key(iou): at.ap for iou, at in curve.points.items()},
+            "ap_by_iou": {threshold_name(iou): at.ap for iou, at in curve.points.items()},
             "counts_by_iou": {
-                threshold_key(iou): counts_json(at) for iou, at in curve.points.items()
+                threshold_name(iou): counts_json(at) for iou, at in curve.points.items()
             },
             "falls_at": curve.falls_at,
             "errors_metric": errors.metric,

@@ -4,20 +4,13 @@ from collections.abc import Iterator, Sequence
 from math import floor, isnan, log10
 from textwrap import wrap
 
-import numpy as np
-
 from detscore.analysis.diagnosis.answers import Answers
 from detscore.analysis.diagnosis.findings import Finding
-from detscore.analysis.diagnosis.label_audit import KINDS
 from detscore.formats.joining.file_names import base_name
 from detscore.present.layout import Grid, Paragraph, Part, share
-from detscore.present.score_view import (
-    headline,
-    headline_names,
-    inputs_paragraph,
-    overlap_name,
-    threshold_grids,
-)
+from detscore.present.names import ERROR_NAMES, headline_names, overlap_name
+from detscore.present.score_view import headline, inputs_paragraph, threshold_grids
+from detscore.present.suspect_lists import box_text, strongest_of_each_kind
 from detscore.scoring.counting import OperatingPoint
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import counted
@@ -26,14 +19,6 @@ WIDTH = 96
 MOST_ROWS = 5
 SUSPECTS_OF_A_KIND = 3
 MOST_CLASSES_IN_MATRIX = 8
-ERROR_NAMES = {
-    "cls": "wrong class",
-    "loc": "loosely placed",
-    "both": "wrong class and place",
-    "dupe": "duplicate",
-    "bkg": "on background",
-    "miss": "missed object",
-}
 
 
 def diagnosis_view(
@@ -212,19 +197,16 @@ def _labels(answers: Answers, percent: bool) -> Iterator[Part]:
     audit, bias = answers.suspect_labels, answers.box_bias
     kinds = ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in audit.counts.items() if n)
     yield _title(f"{counted(len(audit), 'suspect label')}{f': {kinds}' if kinds else ''}")
-    ranks = (np.flatnonzero(audit.kind == kind).tolist() for kind in range(len(KINDS)))
-    shown = [rank for of_kind in ranks for rank in of_kind[:SUSPECTS_OF_A_KIND]]
-    digits = ".3f" if answers.result.truth.normalised else ".0f"
     rows = [
         [
             each.kind.replace("_", " "),
             _image_name(each.image, each.file_name),
             each.class_name + f" -> {each.suggested_class}" * (each.kind == "wrong_class"),
             "-" if each.source is None else _short(each.source, head=4, tail=12),
-            " ".join(format(value, digits) for value in each.box),
+            box_text(audit, each),
             f"{each.score:.3g}",
         ]
-        for each in (audit[rank] for rank in sorted(shown))
+        for each in (audit[rank] for rank in strongest_of_each_kind(audit, SUSPECTS_OF_A_KIND))
     ]
     if rows:
         yield Grid(

@@ -4,13 +4,10 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from detscore.analysis.explanation import Gap, ProtocolScore
-from detscore.present.json_output import FORMAT_VERSION, strict
+from detscore.present.json_output import json_document
 from detscore.present.layout import Grid, Paragraph, Part, fine_share, share, signed
-from detscore.present.score_view import TASK_NAMES
+from detscore.present.names import TASK_NAMES, USUAL_HEADLINES, ultralytics_letter
 from detscore.tables.tasks import Task
-
-ULTRALYTICS_LETTERS = {"segm": "M", "keypoints": "P"}
-HEADLINES = ("mAP50", "mAP75", "mAP50-95")
 
 
 class Tool(NamedTuple):
@@ -39,7 +36,7 @@ def tool_of(score: ProtocolScore, task: Task) -> Tool:
     # pycocotools never lifts its cap, so the figure is not one that it would print.
     if score.protocol.name == "coco" and score.protocol.max_dets is None:
         name += ", with no cap"
-    letter = ULTRALYTICS_LETTERS.get(task, "B")
+    letter = ultralytics_letter(task)
     return Tool(
         name, {ours: word.format(letter) for ours, word in words.items() if ours in score.metrics}
     )
@@ -80,7 +77,7 @@ def explanation_view(gap: Gap, *, percent: bool = False) -> list[Part]:
 def _protocol_grid(gap: Gap, percent: bool) -> Grid:
     computed = {name for metrics in gap.scores.values() for name in metrics}
     primaries = (each.primary for each in gap.protocols.values())
-    columns = [name for name in dict.fromkeys([*HEADLINES, *primaries]) if name in computed]
+    columns = [name for name in dict.fromkeys([*USUAL_HEADLINES, *primaries]) if name in computed]
     rows = []
     for name, score in gap.protocols.items():
         tool = tool_of(score, gap.task)
@@ -95,9 +92,8 @@ def _protocol_grid(gap: Gap, percent: bool) -> Grid:
 
 def explanation_json(gap: Gap) -> dict[str, Any]:
     tools = {name: tool_of(score, gap.task) for name, score in gap.protocols.items()}
-    document: dict[str, Any] = strict(
+    return json_document(
         {
-            "format_version": FORMAT_VERSION,
             "task": gap.task,
             "scores": gap.scores,
             "tools": {
@@ -113,4 +109,3 @@ def explanation_json(gap: Gap) -> dict[str, Any]:
             "warnings": gap.warnings,
         }
     )
-    return document

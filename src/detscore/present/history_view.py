@@ -8,13 +8,12 @@ import numpy as np
 
 from detscore.analysis.runs import Point, Run, Runs
 from detscore.analysis.trends import score_gap, trends
-from detscore.present.json_output import FORMAT_VERSION, strict
+from detscore.present.json_output import json_document
 from detscore.present.layout import Grid, Paragraph, Part, share
-from detscore.present.score_view import TASK_NAMES
+from detscore.present.names import TASK_NAMES, USUAL_HEADLINES
 from detscore.tables.errors import counted
 from detscore.tables.training_log import LOSS
 
-HEADLINES = ("mAP50", "mAP75", "mAP50-95")
 MOST_ROWS = 12
 BAR_LENGTH = 20
 
@@ -37,7 +36,7 @@ def history_view(found: Runs, *, percent: bool = False, every_step: bool = False
 def figure_names(runs: Sequence[Run]) -> list[str]:
     """The headlines that were logged, and whatever else chooses a best step."""
     logged = {name for run in runs for point in run.points for name in point}
-    wanted = dict.fromkeys([*HEADLINES, *(run.metric for run in runs)])
+    wanted = dict.fromkeys([*USUAL_HEADLINES, *(run.metric for run in runs)])
     return [name for name in wanted if name in logged]
 
 
@@ -106,4 +105,4 @@ def history_json(found: Runs) -> dict[str, Any]:
         for run in found.runs
     ]
     warnings = [*found.unevaluated, *found.warnings]
-    return dict(strict({"format_version": FORMAT_VERSION, "runs": runs, "warnings": warnings}))
+    return json_document({"runs": runs, "warnings": warnings})

@@ -7,7 +7,7 @@ from detscore.analysis.statistics.intervals import Intervals
 from detscore.analysis.statistics.uncertainty import Interval
 from detscore.present.json_output import strict
 from detscore.present.layout import Grid, Paragraph, Part, share
-from detscore.present.score_view import TASK_NAMES, headline_names
+from detscore.present.names import TASK_NAMES, headline_names
 from detscore.scoring.scores import Scores
 
 
@@ -39,11 +39,8 @@ def interval_view(scores: Scores, intervals: Intervals, *, percent: bool = False
 
 def intervals_json(intervals: Intervals) -> dict[str, Any]:
     """The keys that intervals add to a result's document."""
-    document: dict[str, Any] = strict(
-        {
-            "intervals": intervals.metrics,
-            "per_class_intervals": intervals.per_class,
-            "bootstrap": {"resamples": intervals.resamples, "seed": intervals.seed},
-        }
-    )
-    return document
+    return {
+        "intervals": strict(intervals.metrics),
+        "per_class_intervals": strict(intervals.per_class),
+        "bootstrap": {"resamples": intervals.resamples, "seed": intervals.seed},
+    }

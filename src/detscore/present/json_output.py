@@ -5,8 +5,9 @@ from math import isfinite
 from typing import Any
 
 from detscore.analysis.requirements import Verdict
-from detscore.present.score_view import image_count, threshold_key
-from detscore.scoring.counting import Counts
+from detscore.present.names import threshold_name
+from detscore.present.score_view import image_count
+from detscore.scoring.counting import Counts, OperatingPoint
 from detscore.scoring.scores import Scores
 
 FORMAT_VERSION = 1
@@ -21,25 +22,34 @@ def strict(value: Any) -> Any:
     return [strict(each) for each in value] if isinstance(value, list | tuple) else value
 
 
+def json_document(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, **strict(fields)}
+
+
+def method_json(scores: Scores) -> dict[str, str]:
+    return {"task": scores.task, "protocol": scores.protocol.name, "signature": scores.signature}
+
+
+def operating_point_json(point: OperatingPoint) -> dict[str, float]:
+    return {"conf": point.conf, "iou": point.iou, **counts_json(point)}
+
+
 def counts_json(counts: Counts) -> dict[str, float]:
     return {name: getattr(counts, name) for name in ("precision", "recall", "f1", "tp", "fp", "fn")}
 
 
 def scores_json(scores: Scores) -> dict[str, Any]:
-    point, truth, predictions = scores.operating_point, scores.truth, scores.census
-    document: dict[str, Any] = strict(
+    truth, predictions = scores.truth, scores.census
+    return json_document(
         {
-            "format_version": FORMAT_VERSION,
-            "task": scores.task,
-            "protocol": scores.protocol.name,
-            "signature": scores.signature,
+            **method_json(scores),
             "primary": scores.primary,
             "metrics": scores.metrics,
             "weighted": scores.weighted,
             **({"fitness": scores.fitness} if scores.protocol.fitness else {}),
-            "operating_point": {"conf": point.conf, "iou": point.iou, **counts_json(point)},
+            "operating_point": operating_point_json(scores.operating_point),
             "by_iou": {
-                threshold_key(iou): {"AP": at.ap, **counts_json(at)}
+                threshold_name(iou): {"AP": at.ap, **counts_json(at)}
                 for iou, at in scores.by_iou.items()
             },
             "per_class": {
@@ -57,7 +67,6 @@ def scores_json(scores: Scores) -> dict[str, Any]:
             "warnings": scores.warnings,
         }
     )
-    return document
 
 
 def verdicts_json(verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:

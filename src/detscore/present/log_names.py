@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
+from detscore.present.names import ultralytics_letter
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, listed, quoted
 
@@ -39,7 +40,7 @@ def _own(scores: Scores) -> Naming:
 
 
 def _ultralytics(scores: Scores) -> Naming:
-    letter = {"segm": "M", "boundary": "M", "keypoints": "P"}.get(scores.task, "B")
+    letter = ultralytics_letter(scores.task)
     names = {
         f"metrics/{name}({letter})": name for name in ("precision", "recall", "mAP50", "mAP50-95")
     }

@@ -48,11 +48,6 @@ class Mark(NamedTuple):
     outline: Outline
 
 
-def outlines(table: Table) -> list[Outline]:
-    """Of each row's richest shape. A result's tables hold only the shape that was scored."""
-    return [_outline(table, row) for row in range(len(table))]
-
-
 def image_marks(scores: Scores, image: int, conf: float) -> list[Mark]:
     """One image's labels, then its predictions that score `conf` or more, by index of the image."""
     matches, scene = scores.matches, scores.scene
@@ -66,7 +61,7 @@ def image_marks(scores: Scores, image: int, conf: float) -> list[Mark]:
     def mark(table: Table, row: int, outcome: Outcome) -> Mark:
         score = float(table.score[row]) if isinstance(table, Predictions) else None
         return Mark(
-            outcome, table.classes.names[table.label[row]], score, row, _outline(table, row)
+            outcome, table.classes.names[table.label[row]], score, row, outline_of(table, row)
         )
 
     shown: dict[int, Outcome] = {TP: "tp", FP: "fp", IGNORED: "ignored"}
@@ -80,7 +75,8 @@ def image_marks(scores: Scores, image: int, conf: float) -> list[Mark]:
     ]
 
 
-def _outline(table: Table, row: int) -> Outline:
+def outline_of(table: Table, row: int) -> Outline:
+    """Of the row's richest shape. A result's tables hold only the shape that was scored."""
     if table.corners is not None:
         return Outline([table.corners[row]])
     if table.keypoints is not None and len((pose := _pose(table, row)).points):

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from detscore.formats.disk.spreadsheet import inert
 from detscore.present.layout import share
-from detscore.present.score_view import headline_names
+from detscore.present.names import headline_names
 from detscore.present.terminal import printable
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, listed, quoted

@@ -51,7 +51,7 @@ def per_match(scores: Scores) -> pa.Table:
     matches = scores.matches
     found, missed, truth = matches.predictions, matches.missed, matches.truth
     gap = np.full(len(missed), np.nan)
-    records = np.append(np.append(truth.records, -1)[matches.partner], missed.records)
+    records = np.append(np.append(truth.records, [-1])[matches.partner], missed.records)
     used, places = np.unique(records, return_inverse=True)
     keys = [None if record < 0 else truth.source.key(record) for record in used.tolist()]
     label_boxes = np.vstack([truth.boxes_xywh, np.full(4, np.nan)])[matches.partner]

@@ -7,17 +7,11 @@ import numpy as np
 
 from detscore.analysis.requirements import Verdict
 from detscore.present.layout import Grid, Paragraph, Part, share
+from detscore.present.names import TASK_NAMES, headline_names, overlap_name, threshold_name
 from detscore.scoring.counting import Counts
 from detscore.scoring.scores import Scores, ThresholdScore
 from detscore.tables.errors import counted
 
-TASK_NAMES = {
-    "bbox": "Boxes",
-    "segm": "Masks",
-    "keypoints": "Poses",
-    "obb": "Oriented boxes",
-    "boundary": "Mask boundaries",
-}
 MOST_THRESHOLDS_SHOWN = 12
 MOST_UNLABELLED_ROWS = 3
 
@@ -57,12 +51,6 @@ def inputs_paragraph(scores: Scores) -> Paragraph:
             f"{counted(census.count, 'prediction')} on {census.images:,} of {images}",
         ]
     )
-
-
-def headline_names(scores: Scores) -> list[str]:
-    """Rising in strictness, as YOLO's table has them: mAP50, mAP75, mAP50-95."""
-    primary, *others = scores.weighted
-    return [*others, primary]
 
 
 def headline(scores: Scores, percent: bool) -> str:
@@ -108,12 +96,6 @@ def _folded_paragraph(false_positives: dict[str, int]) -> Paragraph:
     return Paragraph([what, *lines])
 
 
-def overlap_name(scores: Scores) -> str:
-    if scores.task == "obb" and scores.protocol.oriented_overlap == "probiou":
-        return "ProbIoU"
-    return "OKS" if scores.task == "keypoints" else "IoU"
-
-
 def _class_notes(scores: Scores, percent: bool) -> Iterator[str]:
     point = scores.operating_point
     at = f"Counts, precision and recall are at {overlap_name(scores)} {point.iou:g}"
@@ -135,7 +117,7 @@ def threshold_grids(
     if 1 < len(by_iou) <= MOST_THRESHOLDS_SHOWN:
         each = by_iou.values()
         yield Grid(
-            [overlap_name(scores), *map(threshold_key, by_iou)],
+            [overlap_name(scores), *map(threshold_name, by_iou)],
             [
                 ["AP", *(share(at.ap, percent) for at in each)],
                 ["TP", *(f"{at.tp:,}" for at in each)],
@@ -143,11 +125,6 @@ def threshold_grids(
                 ["FN", *(f"{at.fn:,}" for at in each)],
             ],
         )
-
-
-def threshold_key(iou: float) -> str:
-    """Two places, or more if it has them."""
-    return f"{iou:.2f}" if round(iou, 2) == iou else f"{iou:g}"
 
 
 def _size_metrics(scores: Scores) -> dict[str, tuple[str, str]]:

@@ -1,7 +1,7 @@
 """Draws views as aligned text. Numbers are never wrapped or cut, however narrow the terminal."""
 
 from collections.abc import Callable, Iterable, Sequence
-from unicodedata import category, east_asian_width
+from unicodedata import category
 
 from detscore.present.layout import Grid, Part
 
@@ -32,14 +32,9 @@ def as_text(parts: Iterable[Part], emphasise: Callable[[str], str] = str) -> str
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    return sum(
-        0
-        if category(letter) in ("Mn", "Me")
-        else 2
-        if east_asian_width(letter) in ("W", "F")
-        else 1
-        for letter in text
-    )
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _grid_lines(grid: Grid, emphasise: Callable[[str], str]) -> list[str]:

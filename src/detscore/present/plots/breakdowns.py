@@ -8,10 +8,10 @@ from detscore.analysis.diagnosis.answers import Answers
 from detscore.analysis.statistics.bootstrap import Resampling
 from detscore.analysis.statistics.intervals import Intervals, find_intervals
 from detscore.present.layout import share
+from detscore.present.names import overlap_name
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, INK, MUTED, ORANGE, SKY, VERMILION, short
 from detscore.present.plots.subjects import answers_of, scores_of, titled
-from detscore.present.score_view import overlap_name
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import counted
 

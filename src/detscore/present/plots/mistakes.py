@@ -7,8 +7,8 @@ import numpy as np
 
 from detscore.analysis.diagnosis.answers import Answers
 from detscore.analysis.diagnosis.confusion import Cell, Confusion
-from detscore.present.diagnosis_view import ERROR_NAMES
 from detscore.present.layout import share
+from detscore.present.names import ERROR_NAMES
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, FAINT, INK, MUTED, VERMILION, short
 from detscore.present.plots.subjects import answers_of, titled

@@ -8,10 +8,10 @@ import numpy as np
 
 from detscore.analysis.statistics.comparison import Difference, PairedScores
 from detscore.present.layout import share
+from detscore.present.names import headline_names
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import COLOURS, INK, MUTED, short
 from detscore.present.plots.subjects import titled
-from detscore.present.score_view import headline_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

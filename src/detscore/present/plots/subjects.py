@@ -2,7 +2,7 @@
 
 from detscore.analysis.diagnosis.answers import Answers
 from detscore.analysis.diagnosis.deployment import Goals
-from detscore.present.score_view import TASK_NAMES, overlap_name
+from detscore.present.names import TASK_NAMES, overlap_name
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 from detscore.analysis.runs import Point, Run
 from detscore.present.history_view import figure_names
 from detscore.present.layout import share
+from detscore.present.names import TASK_NAMES
 from detscore.present.plots import canvas
 from detscore.present.plots.canvas import BLUE, COLOURS, MUTED, ORANGE, SKY, short
-from detscore.present.score_view import TASK_NAMES
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.tasks import Task
 from detscore.tables.training_log import LOSS

@@ -13,7 +13,7 @@ from detscore.analysis.diagnosis.answers import Answers
 from detscore.analysis.diagnosis.error_types import CODE_NAMES
 from detscore.analysis.diagnosis.label_audit import Suspect
 from detscore.analysis.diagnosis.score_steps import ScoreSteps
-from detscore.present.diagnosis_view import ERROR_NAMES
+from detscore.present.names import ERROR_NAMES
 from detscore.present.outlines import Mark, image_marks
 from detscore.present.plots.pictures import framed
 from detscore.present.report.privacy import last_part

@@ -14,9 +14,9 @@ from detscore.analysis.diagnosis.examples import (
     cases_by_kind,
     images_to_show,
 )
-from detscore.analysis.diagnosis.label_audit import KINDS
 from detscore.analysis.diagnosis.score_steps import ScoreSteps
 from detscore.present.report.cards import Card, make_card
+from detscore.present.suspect_lists import strongest_of_each_kind
 from detscore.tables.arrays import Longs
 
 WORST_IMAGES = 24
@@ -36,9 +36,7 @@ class Gallery:
         self.kinds = cases_by_kind(answers)
         self.groups = _groups(self.kinds, cases_by_cell(answers, places))
         self._images = {key: cases.images for key, cases in self.groups.items()}
-        kind = answers.suspect_labels.kind
-        ranks = (np.flatnonzero(kind == each)[:SUSPECTS_OF_A_KIND] for each in range(len(KINDS)))
-        self.listed_suspects = sorted(np.concatenate(list(ranks)).tolist())
+        self.listed_suspects = strongest_of_each_kind(answers.suspect_labels, SUSPECTS_OF_A_KIND)
         first = [
             *self.kinds["any"].images[:WORST_IMAGES].tolist(),
             *self.kinds["suspect"].image[self.listed_suspects].tolist(),

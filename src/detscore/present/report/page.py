@@ -21,6 +21,7 @@ from detscore.analysis.statistics.intervals import Intervals
 from detscore.present import comparison_view, diagnosis_view, score_view
 from detscore.present.history_view import history_view
 from detscore.present.layout import Grid, Part, share
+from detscore.present.names import ERROR_NAMES, TASK_NAMES, headline_names, overlap_name
 from detscore.present.plots import saving
 from detscore.present.report import slider, tables
 from detscore.present.report.cards import MOST_WEAK_PREDICTIONS, SUSPECT_NAMES
@@ -33,7 +34,7 @@ from detscore.tables.errors import counted
 from detscore.version import __version__
 
 FILTERS = {
-    "The model's mistakes": {"any": "all mistakes", **diagnosis_view.ERROR_NAMES},
+    "The model's mistakes": {"any": "all mistakes", **ERROR_NAMES},
     "Suspect labels": {"suspect": "all suspect labels", **SUSPECT_NAMES},
     "Right": {"tp": "hits"},
 }
@@ -93,14 +94,14 @@ def _summary(contents: Contents) -> dict[str, Any]:
     verdicts = score_view.verdicts_paragraph(contents.verdicts, percent).lines
     return {
         "result": result,
-        "task": score_view.TASK_NAMES[result.task],
-        "overlap": score_view.overlap_name(result),
+        "task": TASK_NAMES[result.task],
+        "overlap": overlap_name(result),
         "images": score_view.image_count(result),
-        "headlines": score_view.headline_names(result),
+        "headlines": headline_names(result),
         "other_tasks": {
-            f"{score_view.TASK_NAMES[each.task]} {name}": each.metrics[name]
+            f"{TASK_NAMES[each.task]} {name}": each.metrics[name]
             for each in contents.also
-            for name in score_view.headline_names(each)
+            for name in headline_names(each)
         },
         "verdict_lines": list(zip(contents.verdicts, verdicts, strict=True)),
     }
@@ -150,7 +151,7 @@ def _sections(contents: Contents) -> dict[str, Any]:
         del leads["differences"]  # The table under the plots says the same.
         sections["comparison_plots"] = figures(leads)
         sections["comparison_parts"] = comparison_view.comparison_view(compared, percent=percent)
-        sections["comparison_lines"] = comparison_view.verdicts(compared, percent).lines
+        sections["comparison_lines"] = comparison_view.conclusions(compared, percent).lines
     if contents.history:
         sections["history_plots"] = figures(saving.history_plots(contents.history))
         # The plots stand in for the tables of steps, which have no column of text.

@@ -12,6 +12,7 @@ from detscore.present.report.cards import SUSPECT_NAMES, image_name
 from detscore.present.report.gallery import Gallery
 from detscore.present.report.privacy import last_part
 from detscore.present.report.slider import changes, rate_cells, score_text
+from detscore.present.suspect_lists import box_text
 from detscore.tables.arrays import Longs
 from detscore.tables.errors import counted
 
@@ -67,7 +68,6 @@ class Matrix:
 
 def suspect_rows(answers: Answers, gallery: Gallery) -> list[dict[str, Any]]:
     truth, cases = answers.result.truth, gallery.kinds["suspect"]
-    digits = ".3f" if truth.normalised else ".0f"
     rows = []
     for rank in gallery.listed_suspects:
         each, image = answers.suspect_labels[rank], int(cases.image[rank])
@@ -80,7 +80,7 @@ def suspect_rows(answers: Answers, gallery: Gallery) -> list[dict[str, Any]]:
                 "class_name": each.class_name,
                 "suggested": each.suggested_class if each.kind == "wrong_class" else None,
                 "record": "-" if each.source is None else last_part(each.source),
-                "box": " ".join(format(value, digits) for value in each.box),
+                "box": box_text(answers.suspect_labels, each),
                 "score": score_text(each.score),
             }
         )
