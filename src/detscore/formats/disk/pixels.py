@@ -1,7 +1,7 @@
 """A picture's pixels, as its labels see them."""
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from detscore.tables.arrays import Floats
 
@@ -20,7 +20,8 @@ def read_rgb(
         width, height = stored.size
         if longest:
             stored.draft(None, (longest, longest))  # A JPEG then decodes at a fraction of its size.
-        picture = ImageOps.exif_transpose(stored) or stored
+        is_upright = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        picture = stored if is_upright else ImageOps.exif_transpose(stored) or stored
         if picture.size != stored.size:
             if [width, height] == stated_size.tolist():
                 picture = stored
