@@ -33,6 +33,7 @@ class Draft:
     """`boxes_xywh`, and any of the tables' other shapes."""
     normalised: bool = False
     score: Floats | None = None
+    area: Floats | None = None
     difficult: Bools | None = None
     crowd: Bools | None = None
     verified: ImageClasses | None = None
@@ -70,7 +71,7 @@ def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
         classes=classes,
         image=recoded(draft.image.codes, new_image),
         label=recoded(draft.label.codes, new_label),
-        area=np.full(len(unflagged), np.nan),
+        area=np.full(len(unflagged), np.nan) if draft.area is None else draft.area,
         crowd=unflagged if draft.crowd is None else draft.crowd,
         difficult=unflagged if draft.difficult is None else draft.difficult,
         marked_ignore=unflagged,
@@ -80,9 +81,8 @@ def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
     )
     boxes = truth.boxes_xywh
     advice = " For another layout, give --gt-format." * truth.source.format.startswith("text")
-    truth.refuse(
-        np.fmin(boxes[:, 2], boxes[:, 3]) < 0, f"has a box of negative width or height.{advice}"
-    )
+    is_negative = (boxes[:, 2] < 0) | (boxes[:, 3] < 0)
+    truth.refuse(is_negative, f"has a box of negative width or height.{advice}")
     if truth.normalised:
         truth.refuse(
             np.abs(boxes).max(axis=1) > LARGEST_SHARE,

@@ -10,7 +10,7 @@ from detscore.formats.coco.reading import read_coco_predictions, read_coco_truth
 from detscore.formats.disk.folders import entries, with_extension
 from detscore.formats.locating import IMAGE_LIST, Located, locate
 from detscore.formats.options import ReadOptions
-from detscore.formats.recognising import COCO, TABLE, TEXT, YAML
+from detscore.formats.recognising import COCO, OPEN_IMAGES, TABLE, TEXT, YAML
 from detscore.formats.tabular.reading import read_table
 from detscore.formats.text.companions import config_beside, take_names
 from detscore.formats.text.yolo_config import read_config
@@ -40,10 +40,11 @@ def read_labels(
 def read_predictions(
     given: Any,
     shapes: Collection[str],
-    truth: GroundTruth,
+    truth: GroundTruth | None,
     options: ReadOptions,
     workers: Workers,
 ) -> Predictions:
+    """Only text files need the `truth`, which settles how their bare numbers are read."""
     if not isinstance(given, str | os.PathLike):
         return read_table(Predictions, given, (), shapes, options, workers)
     found = locate(Path(given), options.get("pred_format") or "", options, predicted=True)
@@ -60,6 +61,7 @@ def read_predictions(
         return predictions_of(_read(found, shapes, options, workers, predicted=True))
     from detscore.formats.text.prediction_folders import read_prediction_folder
 
+    assert truth is not None
     draft = read_prediction_folder(found.folder, found.files, shapes, truth, options, workers)
     return predictions_of(draft)
 
@@ -109,7 +111,7 @@ def _read(
         if not predicted:
             take_names(draft, config_beside(found.folder, found.files))
         return draft
-    if found.format == "openimages":
+    if found.format == OPEN_IMAGES:
         from detscore.formats.open_images import read_open_images
 
         return read_open_images(found.path, options, workers, predicted=predicted)

@@ -28,6 +28,7 @@ from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import (
     COCO,
     FOLDER,
+    OPEN_IMAGES,
     TABLE,
     TABLE_FORMATS,
     TEXT,
@@ -152,7 +153,7 @@ def _commonest(folder: Path, files: list[str], stated: str, *, predicted: bool) 
         or (predicted and stated == "voc" and kinds[TEXT])
     ):
         format = TEXT
-    elif stated in (COCO, "openimages", *TABLE_FORMATS) and kinds.get(TABLE):
+    elif stated in (COCO, OPEN_IMAGES, *TABLE_FORMATS) and kinds.get(TABLE):
         format = TABLE
     chosen = kinds[format]
     # A model that found nothing may leave an empty folder.

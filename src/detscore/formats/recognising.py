@@ -16,7 +16,7 @@ TABLE_FORMATS = ("csv", "tsv", "parquet", "table")
 FORMATS = (
     COCO, *TEXT_FORMATS, "voc", "openimages", "cvat", "labelme", "labelstudio", *TABLE_FORMATS,
 )  # fmt: skip
-FOLDER, YAML, TEXT, TABLE = "folder", "yaml", "text", "table"
+FOLDER, YAML, TEXT, TABLE, OPEN_IMAGES = "folder", "yaml", "text", "table", "openimages"
 FRAME_LIBRARIES = ("dask", "dask_expr", "pandas", "polars", "pyarrow")
 COCO_SHAPES = {"bbox", "segmentation", "keypoints", "poly", "rbox"}
 COCO_FIELDS = {"id", "area", "iscrowd", "ignore", "difficult", "num_keypoints", *COCO_SHAPES}
@@ -59,7 +59,7 @@ def format_of(given: Any, stated: str) -> str:
         return FOLDER if is_glob(given) else COCO
     if stated in TABLE_FORMATS:
         return TABLE
-    if stated in (COCO, "openimages", "cvat", "labelme", "labelstudio"):
+    if stated in (COCO, OPEN_IMAGES, "cvat", "labelme", "labelstudio"):
         return stated
     name, head = os.fsdecode(given), read_head(given).lstrip()
     extension = "." + name.lower().removesuffix(".gz").rpartition(".")[2]
@@ -74,7 +74,7 @@ def format_of(given: Any, stated: str) -> str:
         return "cvat" if re.search(r"<annotations[\s>]", head) else "voc"
     if extension in (".csv", ".tsv") or re.search("(?i)x_?min", head):
         columns = {*re.findall("imageid|labelname|xmin|ymax", head.lower())}
-        return "openimages" if len(columns) == 4 else TABLE
+        return OPEN_IMAGES if len(columns) == 4 else TABLE
     if re.search(r"(?m)^(names|val):", head):
         return YAML
     return TEXT if extension == ".txt" else COCO

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from detscore.formats.coco.reading import read_coco_predictions
+from detscore.formats.disk.files import opened
 from detscore.formats.dispatch import read_predictions
 from detscore.formats.joining.naming import class_names, with_model_names
 from detscore.formats.joining.units import (
@@ -28,6 +29,7 @@ from detscore.tables.errors import InputError
 from detscore.tables.tasks import SHAPES, Task, needed_shapes
 from detscore.workers import Workers
 
+SEARCHED_BYTES = 1 << 16
 HOLDS_SCORES = "looks like predictions"
 """What every reader of labels says of an input that has scores."""
 
@@ -65,7 +67,20 @@ def _shows_scores(given: Any, options: ReadOptions) -> bool:
     if not isinstance(given, str | os.PathLike):
         return True
     found = locate(Path(given), "", options, predicted=False)
+    if found.format == COCO and found.path.is_file():
+        return _may_hold_scores(found.path)
     return found.format in (COCO, TABLE) or any(map(RESULT_FILE.fullmatch, found.files))
+
+
+def _may_hold_scores(path: Path) -> bool:
+    """A search takes a small part of the time that scanning labels as predictions would."""
+    with opened(path) as stream:
+        text = stream.read(SEARCHED_BYTES)
+        if not text.startswith(b"{") or b"\0" in text[:2]:  # A list, or another encoding.
+            return True
+        while b'"score"' not in text and (more := stream.read(SEARCHED_BYTES)):
+            text = text[-8:] + more
+    return b'"score"' in text
 
 
 def _predictions_alone(

@@ -1,13 +1,13 @@
 """Columns of ids or names, as codes into their distinct values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from detscore.kernels.rows import Vocabulary
-from detscore.tables.arrays import Ints
+from detscore.tables.arrays import Ints, blank
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.ragged import Ragged
@@ -38,22 +38,23 @@ class Labels(NamedTuple):
     def of(cls, column: Sequence[Any] | np.ndarray[Any, Any]) -> "Labels":
         """From a flat array, or a list of hashable values."""
         if isinstance(column, np.ndarray) and column.dtype.kind in "iufU":
-            return cls.of_integers([column]) if column.dtype.kind in "iu" else cls._of_array(column)
+            is_whole = column.dtype.kind in "iu"
+            return cls.of_integers([column], len(column)) if is_whole else cls._of_array(column)
         from detscore.kernels.python_values import number_values
 
         codes = np.empty(len(column), np.int32)
         return cls(codes, number_values(list(column), codes))
 
     @classmethod
-    def of_integers(cls, parts: Sequence[np.ndarray[Any, Any]]) -> "Labels":
-        """From flat arrays of one type, end to end."""
+    def of_integers(cls, parts: Iterable[np.ndarray[Any, Any]], count: int) -> "Labels":
+        """From flat arrays of one type, which hold `count` values in all."""
         from detscore.kernels.integers import IntegerVocabulary
 
-        codes, vocabulary, done = np.empty(sum(map(len, parts)), np.int32), IntegerVocabulary(), 0
+        codes, vocabulary, done, dtype = blank((count,), np.int32), IntegerVocabulary(), 0, None
         for part in parts:
             vocabulary.number(np.ascontiguousarray(part, np.int64), codes[done:])
-            done += len(part)
-        return cls(codes, vocabulary.values().astype(parts[0].dtype).tolist())
+            done, dtype = done + len(part), part.dtype
+        return cls(codes, vocabulary.values().astype(dtype).tolist())
 
     @classmethod
     def of_texts(cls, parts: Sequence[Ragged]) -> "Labels":

@@ -96,15 +96,23 @@ def with_model_names(predictions: Predictions, names: Mapping[Key, str]) -> Pred
     return replace(predictions, classes=classes, label=named.codes[predictions.label])
 
 
+class UnknownRenameError(InputError):
+    """Its `names` may still be classes of another model that is scored with the same options."""
+
+    names: Sequence[str] = ()
+
+
 def renamed(
     truth: GroundTruth, predictions: Predictions, renames: Mapping[str, str]
 ) -> tuple[GroundTruth, Predictions]:
     """For joined tables. Classes that end with one name are pooled."""
     old = truth.classes
     if unknown := [name for name in renames if name not in old.names]:
-        raise InputError(
+        error = UnknownRenameError(
             f"--rename: there is no class {quoted(unknown[0])} among {listed(old.names, 20)}."
         )
+        error.names = unknown
+        raise error
     new = Labels.of([str(renames.get(name, name)) for name in old.names])
     firsts = np.unique(new.codes, return_index=True)[1].tolist()
     return regrouped(truth, predictions, new.codes, replace(old.chosen(firsts), names=new.values))

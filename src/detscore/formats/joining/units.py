@@ -14,11 +14,10 @@ from detscore.tables.detections import AnyTable, GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, counted, quoted
 from detscore.tables.ragged import Ragged
 from detscore.tables.tasks import held_shapes
-from detscore.workers import Workers
+from detscore.workers import ONE_THREAD, Workers
 
 # Normalised shapes overhang their image a little; hardly any box in pixels is this small.
 LARGEST_SHARE = 2.0
-ONE_THREAD = Workers(1)
 
 
 def are_normalised(coordinates: Floats) -> bool:

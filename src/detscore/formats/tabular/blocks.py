@@ -10,6 +10,7 @@ from io import BytesIO
 import pyarrow as pa
 
 from detscore.formats.disk.files import decoded, opened, read_head
+from detscore.formats.tabular.buffers import POOL
 from detscore.workers import Workers
 
 BLOCK_BYTES = 1 << 20
@@ -39,7 +40,7 @@ def read_csv_blocks(
             skip_rows=0 if number else skipped,
             column_names=list(types),
         )
-        return csv.read_csv(pa.py_buffer(block), reading, syntax, cells)
+        return csv.read_csv(pa.py_buffer(block), reading, syntax, cells, POOL)
 
     try:
         return list(_parsed("Reading CSV", parse, _blocks(path, b'"'), workers).columns)
@@ -58,7 +59,7 @@ def json_table(lines: bytes) -> pa.Table:
     if not lines or lines.isspace():
         return pa.Table.from_arrays([], [])
     settings = pyarrow.json.ReadOptions(use_threads=False, block_size=ARROW_BLOCK_BYTES)
-    return pyarrow.json.read_json(pa.py_buffer(lines), settings)
+    return pyarrow.json.read_json(pa.py_buffer(lines), settings, memory_pool=POOL)
 
 
 def _parsed(

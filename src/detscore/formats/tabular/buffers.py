@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from detscore.tables.arrays import Bools, Longs
 from detscore.tables.ragged import Ragged
 
+POOL = pa.system_memory_pool()
+"""Arrow's default takes tens of megabytes more, which NumPy cannot then reuse."""
+
 
 def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
@@ -38,6 +41,14 @@ def filled_in(array: pa.Array) -> Bools:
     bits = np.frombuffer(array.buffers()[0], np.uint8)[array.offset // 8 :]
     skipped = array.offset % 8
     return np.unpackbits(bits, count=skipped + len(array), bitorder="little")[skipped:].view(bool)
+
+
+def has_values(array: pa.Array) -> Bools:
+    """False for an empty cell, and for the NaN that NumPy and pandas put in one."""
+    if not pa.types.is_floating(array.type):
+        return filled_in(array)
+    is_nan: Bools = np.isnan(floats_in(array))
+    return ~is_nan
 
 
 def floats_in(array: pa.Array) -> NDArray[Any]:

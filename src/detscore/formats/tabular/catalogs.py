@@ -15,7 +15,7 @@ from detscore.tables.catalogs import Images, Key
 
 
 def images_in(sheet: Sheet) -> tuple[Images, Labels]:
-    """In the order of their first rows, with or without shapes."""
+    """All that the rows name, with or without shapes, and each row's."""
     role = "image_id" if "image_id" in sheet.roles else "file_name"
     image = sheet.labels(role)
     has_names = str in map(type, image.values)

@@ -9,11 +9,11 @@ import pyarrow as pa
 from detscore.formats.building import Draft, predictions_of, truth_of
 from detscore.formats.coco.catalogs import read_classes
 from detscore.formats.joining.labels import Labels
-from detscore.formats.joining.units import ONE_THREAD
 from detscore.formats.options import ReadOptions
 from detscore.formats.outlines import with_corners
 from detscore.formats.tabular.attributes import ImageAttributes, RowAttributes, further_columns
 from detscore.formats.tabular.catalogs import classes_in, images_in
+from detscore.formats.tabular.ready import NOTHING_READY, Ready
 from detscore.formats.tabular.roles import (
     CLASS_ROLES,
     IMAGE_ROLES,
@@ -22,14 +22,14 @@ from detscore.formats.tabular.roles import (
     role_spelled,
     shape_roles,
 )
-from detscore.formats.tabular.row_sources import Ready, RowSource
+from detscore.formats.tabular.row_sources import RowSource
 from detscore.formats.tabular.shapes import shapes_in, with_missing_boxes
 from detscore.formats.tabular.sheet import Sheet
 from detscore.tables.arrays import Bools
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.tables.tasks import SHAPES
-from detscore.workers import Workers
+from detscore.workers import ONE_THREAD, Workers
 
 
 def predictions_from_arrow(
@@ -38,14 +38,14 @@ def predictions_from_arrow(
     options: ReadOptions,
     shapes: Collection[str] = SHAPES,
     workers: Workers = ONE_THREAD,
-    ready: Ready | None = None,
+    ready: Ready = NOTHING_READY,
 ) -> Predictions:
     """With images and classes of their own: not yet checked, nor joined to any ground truth."""
     # Passing over `score` is meant for labels that have such a column.
     pairs = [pair for pair in column_pairs(options.get("columns")) if pair != ("score", "")]
     if not (len(table) or table.num_columns):
         table = pa.table(dict.fromkeys(("image_id", "category_id", "bbox"), pa.nulls(0)))
-    whole = Sheet.of(table, source, pairs, workers, ready or {})
+    whole = Sheet.of(table, source, pairs, workers, ready)
     for role, title in pairs:
         is_absent = plain(title) not in map(plain, table.column_names)
         if is_absent and len(whole) and role_spelled(role) == "score" != role_spelled(title):
@@ -73,10 +73,10 @@ def truth_from_arrow(
     options: ReadOptions,
     shapes: Collection[str] = SHAPES,
     workers: Workers = ONE_THREAD,
-    ready: Ready | None = None,
+    ready: Ready = NOTHING_READY,
 ) -> GroundTruth:
     """Not yet checked."""
-    whole = Sheet.of(table, source, column_pairs(options.get("columns")), workers, ready or {})
+    whole = Sheet.of(table, source, column_pairs(options.get("columns")), workers, ready)
     has_shape, stored = _has_shape(whole), whole.stored
     if whole.filled("score").any() and (np.nan_to_num(whole.numbers("score"), nan=1) != 1).any():
         raise InputError(
@@ -98,16 +98,12 @@ def truth_from_arrow(
     listing = read_classes(stored.get("categories"), sheet.source.name, draft.label.values)
     if listing:
         draft.names = dict(zip(listing.ids, listing.names, strict=True))
+    draft.area = sheet.numbers("area")[:, 0]
     if "id" in sheet.roles:
         sheet.source.ids = sheet.table[sheet.roles["id"]]
     truth = truth_of(draft, options)
     counts = sheet.numbers("num_keypoints")[:, 0] if truth.keypoints else None
-    truth = replace(
-        truth,
-        area=sheet.numbers("area")[:, 0],
-        marked_ignore=sheet.flags("ignore"),
-        keypoint_count=counts,
-    )
+    truth = replace(truth, marked_ignore=sheet.flags("ignore"), keypoint_count=counts)
     if options.get("names") is None:
         truth = replace(truth, classes=listing or replace(truth.classes, declared=False))
     return with_missing_boxes(with_corners(truth) if "corners" in shapes else truth, sheet)

@@ -1,5 +1,6 @@
 """A table's column of ids or names, as codes into its distinct values."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,21 +8,23 @@ import pyarrow as pa
 
 from detscore.formats.joining.labels import Labels
 from detscore.formats.tabular.buffers import filled_in, is_text, numbers_in, texts_in
-from detscore.tables.arrays import recoded
+from detscore.kernels.rows import gather
+from detscore.tables.arrays import Longs, recoded
 
 LONGEST_INTEGER = 100
+EMPTY = -(1 << 63)
 
 
 def labels_in(column: pa.ChunkedArray, *, are_typed: bool) -> Labels:
-    """In the order of their first rows, with -1 for an empty cell.
+    """With -1 for an empty cell.
 
     The values are integers and strings, and any floats that are no ids. Unless the cells
     `are_typed`, a column of numerals is one of integers.
     """
     if not len(column):
         return Labels(np.empty(0, np.int32), [])
-    if pa.types.is_integer(column.type) and not column.null_count:
-        return Labels.of_integers(list(map(numbers_in, column.chunks)))
+    if pa.types.is_signed_integer(column.type):
+        return integer_labels(column.chunks, len(column))
     if is_text(column.type):
         codes, values = Labels.of_texts(list(map(texts_in, column.chunks)))
         keys = [text.strip() or None for text in values]
@@ -37,6 +40,21 @@ def labels_in(column: pa.ChunkedArray, *, are_typed: bool) -> Labels:
     if codes.min() < 0:
         return Labels(np.array([*new, -1], np.int32)[codes], list(known))
     return Labels(recoded(codes, np.array(new, np.int32)), list(known))
+
+
+def integer_labels(chunks: Iterable[pa.Array], count: int) -> Labels:
+    """In ascending order, as the labels' catalogs are, so that joining seldom has to renumber."""
+
+    def marked(chunk: pa.Array) -> Longs:
+        values = numbers_in(chunk).astype(np.int64, copy=False)
+        return np.where(filled_in(chunk), values, EMPTY) if chunk.null_count else values
+
+    codes, values = Labels.of_integers(map(marked, chunks), count)
+    distinct, places = np.unique(np.array(values, np.int64), return_inverse=True)
+    has_gaps = int(EMPTY in distinct[:1])
+    if has_gaps or (np.diff(places) < 0).any():
+        gather((places - has_gaps).astype(np.int32), codes, codes)
+    return Labels(codes, distinct[has_gaps:].tolist())
 
 
 def _key(value: Any) -> Any:

@@ -9,27 +9,28 @@ import pyarrow as pa
 
 from detscore.formats.disk.files import read_head, read_json, read_text
 from detscore.formats.disk.shards import ShardSource, kind_of
-from detscore.formats.joining.units import ONE_THREAD
 from detscore.formats.options import ReadOptions
 from detscore.formats.tabular.pandas_frames import from_pandas
+from detscore.formats.tabular.ready import NOTHING_READY, Ready
 from detscore.formats.tabular.roles import Pairs, column_pairs, find_roles
-from detscore.formats.tabular.row_sources import NumberedLines, Ready, RowSource
+from detscore.formats.tabular.row_sources import NumberedLines, RowSource
+from detscore.formats.tabular.stored import stored_facts
 from detscore.tables.errors import InputError
 from detscore.tables.sources import Source
-from detscore.workers import Workers
+from detscore.workers import ONE_THREAD, Workers
 
 
 class Loaded(NamedTuple):
     table: pa.Table
     source: RowSource
-    ready: Ready
+    ready: Ready = NOTHING_READY
 
 
 def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: Workers) -> Loaded:
     head = read_head(paths[0]).lstrip()
     kind = "parquet" if head.startswith("PAR1") else kind_of(paths[0])
     pairs = column_pairs(options.get("columns"))
-    ready: Ready = {}
+    ready = NOTHING_READY
     within_file = workers if len(paths) == 1 else ONE_THREAD
     if kind == "parquet":
         from detscore.formats.tabular.parquet import read_parquet, with_partition_keys
@@ -65,6 +66,11 @@ def joined_shards(
     name: str, tables: Sequence[pa.Table], pairs: Pairs, *, is_text: bool = False
 ) -> pa.Table:
     """With every column that any of them has."""
+    if {True, False} <= {stored_facts(table, name).get("normalised") for table in tables}:
+        raise InputError(
+            f"Some files of {name} are in pixels and others are normalised. Convert those again "
+            "with --images or --image-sizes."
+        )
     try:
         if any(table.schema != tables[0].schema for table in tables):
             tables = list(_made_alike(tables, pairs, is_text=is_text))
@@ -104,7 +110,7 @@ def load_frame(frame: Any, name: str) -> Loaded:
             table = frame.to_table() if hasattr(frame, "to_table") else pa.table(frame)
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise InputError(f"{name} cannot be read as a table: {error}.") from None
-    return Loaded(table, RowSource(Source(name, f"{library} table")), {})
+    return Loaded(table, RowSource(Source(name, f"{library} table")))
 
 
 def _read_json(path: str, workers: Workers) -> pa.Table:

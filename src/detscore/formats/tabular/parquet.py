@@ -1,90 +1,136 @@
 """Reads Parquet files as Arrow tables."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, dropwhile, zip_longest
+from functools import partial
+from itertools import accumulate, chain, dropwhile, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
-from pyarrow.parquet import FileMetaData, ParquetFile
+
+# `pyarrow.parquet` gives out these same classes, but first loads every cloud's file system.
+from pyarrow._parquet import FileMetaData, ParquetReader
 
 from detscore.formats.disk.compressed import check_expansion
 from detscore.formats.disk.files import opened
 from detscore.formats.joining.keys import as_number
-from detscore.formats.tabular.buffers import floats_in, is_number
-from detscore.formats.tabular.roles import Pairs, box_layout, find_roles
-from detscore.formats.tabular.row_sources import Ready
-from detscore.tables.arrays import Floats
+from detscore.formats.tabular.buffers import POOL, floats_in, is_number
+from detscore.formats.tabular.label_columns import integer_labels
+from detscore.formats.tabular.ready import Ready
+from detscore.formats.tabular.roles import (
+    CLASS_ROLES,
+    IMAGE_ROLES,
+    Pairs,
+    Roles,
+    box_layout,
+    find_roles,
+)
+from detscore.tables.arrays import blank
 from detscore.tables.errors import InputError
 from detscore.workers import Workers
 
 ROWS_PER_BATCH = 1 << 15
+BUFFER_BYTES = 1 << 16
+"""Without a buffer, all of a column is fetched at once, into fresh memory."""
+
+
+class _Group(NamedTuple):
+    path: str
+    footer: FileMetaData
+    number: int
+    size: int
+
+    def batches(self, titles: Collection[str]) -> Iterator[pa.RecordBatch]:
+        with _reading(self.path, self.footer) as file:
+            # Parquet numbers the fields within nested columns, not the columns.
+            fields = [at for at, path in enumerate(file.column_paths) if path[0] in titles]
+            count = 0
+            for batch in file.iter_batches(ROWS_PER_BATCH, [self.number], fields, False):
+                if (count := count + len(batch)) > self.size:
+                    break
+                yield batch
+            if count != self.size:
+                raise ValueError("it has another number of rows than it states")
 
 
 def read_parquet(
     paths: Sequence[str], pairs: Pairs, workers: Workers
 ) -> tuple[list[pa.Table], Ready]:
-    """A table for each file, and the boxes and scores of them all, whose columns are left empty.
+    """A table for each file, less the columns that are `Ready`.
 
     Those go straight to where they will stay, so that they are never in memory twice. The work is
     done on our threads, since Arrow's own pool would outlive the call.
     """
     footers = {path: read_footer(path) for path in paths}
     schemas = {path: footer.schema.to_arrow_schema() for path, footer in footers.items()}
-    groups = [(path, at) for path in paths for at in range(footers[path].num_row_groups)]
-    counts = [footers[path].row_group(at).num_rows for path, at in groups]
-    starts = [0, *accumulate(counts)]
-    ready = {
-        each: np.empty((starts[-1], len(each))) for each in _numeric([*schemas.values()], pairs)
-    }
-    taken = [title for titles in ready for title in titles]
+    groups = [
+        _Group(path, footer, number, footer.row_group(number).num_rows)
+        for path, footer in footers.items()
+        for number in range(footer.num_row_groups)
+    ]
+    starts = [0, *accumulate(group.size for group in groups)]
+    roles = find_roles(schemas[paths[0]].names, pairs)
+    numeric = _titles(roles, [box_layout(roles), ("score",), ("area",)], schemas, is_number)
+    naming = [(role,) for role in (*IMAGE_ROLES, *CLASS_ROLES)]
+    numbered = [*chain(*_titles(roles, naming, schemas, pa.types.is_signed_integer))]
+    ready = Ready({titles: blank((starts[-1], len(titles))) for titles in numeric}, {})
+    taken = [*chain(*numeric), *numbered]
+    rests: list[list[pa.RecordBatch]] = [[] for _ in groups]
 
-    def read(piece: tuple[tuple[str, ...], int]) -> pa.Table | None:
-        titles, group = piece
-        path, at = groups[group]
-        with _reading(path, footers[path]) as file:
-            if titles:
-                batches = file.iter_batches(ROWS_PER_BATCH, [at], titles, use_threads=False)
-                _fill(ready[titles][starts[group] : starts[group + 1]], batches, titles)
-                return None
-            rest = [title for title in schemas[path].names if title not in taken]
-            return file.read_row_group(at, rest if taken else None, use_threads=False)
+    def number(title: str) -> None:
+        batches = chain.from_iterable(group.batches([title]) for group in groups)
+        ready.labels[title] = integer_labels((batch[title] for batch in batches), starts[-1])
 
-    pieces = [(titles, group) for titles in (*ready, ()) for group in range(len(groups))]
-    parts: dict[str, list[pa.Table]] = {path: [] for path in paths}
-    for (_, group), part in zip(pieces, workers.map("Reading Parquet", read, pieces), strict=True):
-        if part is not None:
-            for title in taken:
-                part = part.append_column(title, pa.nulls(counts[group]))
-            parts[groups[group][0]].append(part)
-    return [pa.concat_tables(parts[path] or [schemas[path].empty_table()]) for path in paths], ready
+    def fill(titles: tuple[str, ...], at: int) -> None:
+        numbers, start = ready.numbers[titles], starts[at]
+        for batch in groups[at].batches(titles):
+            for side, title in enumerate(titles):
+                numbers[start : start + len(batch), side] = floats_in(batch[title])
+            start += len(batch)
+
+    def read_rest(at: int) -> None:
+        if rest := {*schemas[groups[at].path].names} - {*taken}:
+            rests[at] += groups[at].batches(rest)
+
+    jobs = [partial(number, title) for title in numbered]
+    jobs += [partial(fill, titles, at) for titles in numeric for at in range(len(groups))]
+    jobs += [partial(read_rest, at) for at in range(len(groups))]
+    workers.map("Reading Parquet", lambda job: job(), jobs)
+    batches: dict[str, list[pa.RecordBatch]] = {path: [] for path in paths}
+    for group, rest in zip(groups, rests, strict=True):
+        batches[group.path] += rest
+    return [_table(footers[path], batches[path], taken) for path in paths], ready
 
 
-def _numeric(schemas: list[pa.Schema], pairs: Pairs) -> list[tuple[str, ...]]:
-    """The box's four columns and the score's, where every file has them as plain numbers."""
-    roles = find_roles(schemas[0].names, pairs)
-    wanted = [each for each in (box_layout(roles), ("score",)) if each and roles.keys() >= {*each}]
+def _table(footer: FileMetaData, batches: list[pa.RecordBatch], taken: list[str]) -> pa.Table:
+    """The columns of the `batches`, and an empty one for each that was `taken`."""
+    count = sum(footer.row_group(at).num_rows for at in range(footer.num_row_groups))
+    if not count:
+        return footer.schema.to_arrow_schema().empty_table()
+    rest = pa.Table.from_batches(batches) if batches else pa.Table.from_arrays([], [])
+    columns = [*rest.columns, *[pa.nulls(count)] * len(taken)]
+    return pa.Table.from_arrays(columns, [*rest.column_names, *taken], metadata=footer.metadata)
+
+
+def _titles(
+    roles: Roles,
+    wanted: Iterable[tuple[str, ...]],
+    schemas: Mapping[str, pa.Schema],
+    fits: Callable[[pa.DataType], bool],
+) -> list[tuple[str, ...]]:
+    """The columns of each set of `wanted` roles that every file has, in a type that `fits`."""
+    held = [tuple(map(roles.__getitem__, each)) for each in wanted if each and {*each} <= {*roles}]
     return [
         titles
-        for titles in (tuple(roles[role] for role in each) for each in wanted)
+        for titles in held
         if all(
-            schema.names.count(title) == 1 and is_number(schema.field(title).type)
-            for schema in schemas
+            schema.names.count(title) == 1 and fits(schema.field(title).type)
+            for schema in schemas.values()
             for title in titles
         )
     ]
-
-
-def _fill(numbers: Floats, batches: Iterable[pa.RecordBatch], titles: Sequence[str]) -> None:
-    start = 0
-    for batch in batches:
-        for side, title in enumerate(titles):
-            numbers[start : start + len(batch), side] = floats_in(batch[title])
-        start += len(batch)
-    if start != len(numbers):
-        raise ValueError("it has fewer rows than it states")
 
 
 def read_row_groups(path: str, numbers: list[int]) -> pa.Table:
@@ -123,11 +169,13 @@ def read_footer(path: str) -> FileMetaData:
 
 
 @contextmanager
-def _reading(path: str, footer: FileMetaData | None = None) -> Iterator[ParquetFile]:
+def _reading(path: str, footer: FileMetaData | None = None) -> Iterator[ParquetReader]:
     try:
         # As a local file: PyArrow would take a name such as s3://... for an address.
         with pa.OSFile(path) as stream:
-            yield ParquetFile(stream, metadata=footer, pre_buffer=False)
+            file = ParquetReader(POOL)
+            file.open(stream, metadata=footer, pre_buffer=False, buffer_size=BUFFER_BYTES)
+            yield file
     except (pa.ArrowException, OSError, ValueError) as error:
         cause = str(error).strip().rstrip(".")
         raise InputError(f"{path} is not a whole Parquet file: {cause}.") from None

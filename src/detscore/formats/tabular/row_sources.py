@@ -1,15 +1,12 @@
 """Where a table's rows came from."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from detscore.formats.joining.keys import as_number
-from detscore.tables.arrays import Floats, Longs
+from detscore.tables.arrays import Longs
 from detscore.tables.catalogs import Attributes, Key
 from detscore.tables.sources import Source
-
-Ready: TypeAlias = dict[tuple[str, ...], Floats]
-"""Arrays that stand in for columns of a table, by those columns' names."""
 
 
 class NumberedLines(Source):

@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 from detscore.formats.disk.csv_files import csv_numbers
 from detscore.formats.joining.labels import Labels
 from detscore.formats.tabular.buffers import (
-    filled_in,
     floats_in,
+    has_values,
     is_number,
     is_text,
-    numbers_in,
     rows_of,
 )
 from detscore.formats.tabular.label_columns import labels_in
+from detscore.formats.tabular.ready import Ready
 from detscore.formats.tabular.roles import BOX_PREFIXES, Pairs, Roles, find_roles, lacking, plain
-from detscore.formats.tabular.row_sources import Ready, RowSource
+from detscore.formats.tabular.row_sources import RowSource
 from detscore.formats.tabular.stored import stored_facts
-from detscore.tables.arrays import Bools, Floats
+from detscore.tables.arrays import Bools, Floats, Longs, blank
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.workers import Workers
 
@@ -74,7 +74,7 @@ class Sheet:
         # Images without objects are often listed last, and then nothing need move.
         rows = slice(count) if kept[: (count := np.count_nonzero(kept))].all() else kept
         source.rows = None if isinstance(rows, slice) else np.flatnonzero(kept)
-        ready = {titles: numbers[rows] for titles, numbers in self.ready.items()}
+        ready = self.ready.only(rows)
         return Sheet(rows_of(self.table, rows), self.roles, source, self.workers, ready)
 
     def refuse(self, faulty: Bools, problem: str) -> None:
@@ -99,17 +99,13 @@ class Sheet:
     def filled(self, *roles: str) -> Bools:
         """Whether each row has a value in any of these columns."""
         filled = np.zeros(len(self), bool)
-        for role in filter(self.roles.__contains__, roles):
-            for titles, numbers in self.ready.items():
-                if self.roles[role] in titles:
-                    filled |= ~np.isnan(numbers[:, titles.index(self.roles[role])])
-            start = 0
-            for chunk in self.table[self.roles[role]].chunks:
-                given = filled_in(chunk)
-                if pa.types.is_floating(chunk.type):
-                    given &= ~np.isnan(numbers_in(chunk))
-                filled[start : (start := start + len(chunk))] |= given
-            if filled.all():
+        rows: Longs | slice = slice(None)
+        for title in filter(None, map(self.roles.get, roles)):
+            if (given := self.ready.filled(title, rows)) is None:
+                chunks = map(has_values, self.table[title].chunks)
+                given = np.concatenate([np.empty(0, bool), *chunks])[rows]
+            filled[rows] = given
+            if not len(rows := np.flatnonzero(~filled)):
                 break
         return filled
 
@@ -118,12 +114,14 @@ class Sheet:
         self.workers.map("Reading the table", self.labels, [*filter(self.roles.get, roles)])
 
     def labels(self, role: str) -> Labels:
-        """Integers and strings in the order of their first rows, with -1 for an empty cell."""
+        """Integers and strings, with -1 for an empty cell."""
         if role not in self._labels:
             self._labels[role] = self._numbered(role)
         return self._labels[role]
 
     def _numbered(self, role: str) -> Labels:
+        if ready := self.ready.labels.get(self.roles[role]):
+            return ready
         column = self.column(role)
         if pa.types.is_nested(column.type) or pa.types.is_boolean(column.type):
             raise self.wrong(role, 0, "an integer or a string")
@@ -135,11 +133,11 @@ class Sheet:
 
     def numbers(self, *roles: str) -> Floats:
         """An array with a column for each role, and NaN for an empty cell."""
-        if (titles := tuple(self.roles.get(role, "") for role in roles)) in self.ready:
-            return self.ready[titles]
+        if (titles := tuple(self.roles.get(role, "") for role in roles)) in self.ready.numbers:
+            return self.ready.numbers[titles]
         if not any(titles):
             return np.full((len(self), len(roles)), np.nan)
-        numbers, columns = np.empty((len(self), len(roles))), list(map(self.column, roles))
+        numbers, columns = blank((len(self), len(roles))), list(map(self.column, roles))
 
         def fill(first: int) -> InputError | None:
             for side, role in enumerate(roles):
@@ -159,7 +157,11 @@ class Sheet:
 
     def flags(self, role: str) -> Bools:
         """Open Images has -1 for unknown."""
-        return self.numbers(role)[:, 0] > 0 if role in self.roles else np.zeros(len(self), bool)
+        flags, start = np.zeros(len(self), bool), 0
+        for chunk in self.column(role).chunks if role in self.roles else ():
+            flags[start : start + len(chunk)] = self.floats(chunk, role, start.__add__) > 0
+            start += len(chunk)
+        return flags
 
     def floats(self, cells: pa.Array, role: str, row_of: Callable[[int], Any]) -> NDArray[Any]:
         """With NaN for an empty cell. `row_of` gives the row that a cell belongs to."""
