@@ -168,3 +168,16 @@ def test_a_path_after_the_bare_gate_is_not_its_margin():
     gate = document_of("compare --fail-if-worse gt.json old/p.json new/p.json")["gate"]
     assert gate == {"margin": 0, "passed": False, "worse": ["new"]}
     assert run("compare gt.json --fail-if-worse a=new/p.json old/p.json").exit_code == 0
+
+
+def test_a_renamed_class_need_occur_in_one_model_only(tmp_path):
+    car = {"image_id": 1, "category_id": "car", "bbox": [0, 0, 9, 9]}
+    write(tmp_path / "labels.json", [car])
+    write(tmp_path / "cars.json", [car | {"score": 1}])
+    write(tmp_path / "vans.json", [car | {"score": 1, "category_id": "van"}])
+    for models in ("cars.json vans.json", "vans.json cars.json"):
+        document = document_of(f"compare labels.json {models} --rename van=car")
+        assert [each["metrics"]["mAP50"] for each in document["models"]] == pytest.approx([1, 1])
+    refusal = run("compare labels.json cars.json vans.json --rename vna=car")
+    assert refusal.exit_code == 2
+    assert "there is no class 'vna'" in refusal.stderr
