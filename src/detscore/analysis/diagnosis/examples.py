@@ -120,7 +120,7 @@ def _cases(
 
 def _at(column: Ints, rows: Longs) -> Longs:
     """With -1 for row -1."""
-    return np.append(column, -1).astype(np.int64)[rows]
+    return np.append(column, [-1]).astype(np.int64)[rows]
 
 
 def _none(beside: Longs) -> Longs:
