@@ -98,8 +98,8 @@ def command(
     if plots:
         from detscore.present.plots.saving import result_plots, save_plots
 
-        drawn = result_plots(result, intervals.get(result) or find_intervals(result, resampling))
-        result.warnings += save_plots(drawn, *plots)
+        own = intervals.get(result) or find_intervals(result, resampling, headlines_only=True)
+        result.warnings += save_plots(result_plots(result, own), *plots)
 
     def as_document(each: Result) -> dict[str, Any]:
         return each.to_json() | (intervals_json(intervals[each]) if ci else {})

@@ -66,8 +66,9 @@ def ap_by_class(
         ax.plot(values, rows, color=BLUE, linewidth=2, zorder=3)
     note = f"Dashed: {scores.primary} {share(scores.metrics[scores.primary])}."
     if intervals and names:
-        spreads = find_intervals(scores, Resampling()) if intervals is True else intervals
-        low, high = np.transpose([spreads.per_class[name][metric] for name in names])
+        if intervals is True:
+            intervals = find_intervals(scores, Resampling(), headlines_only=True)
+        low, high = np.transpose([intervals.per_class[name][metric] for name in names])
         ax.hlines(rows, low, high, color=INK if few else SKY, linewidth=1 if few else 0.3)
         note += " Lines: 95% intervals."
     ax.axvline(scores.metrics[scores.primary], color=VERMILION, linewidth=1.2, linestyle="--")
