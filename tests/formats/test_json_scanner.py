@@ -286,7 +286,7 @@ def test_whatever_json_refuses_is_refused_with_the_position(shapes):
         ('[{"score": 1}] x', "at byte 15"),
         ('[{"score": 1},]', "at byte 14"),
         ('[{"score": 1}, {"score": "high"}]', r'f.json\[1\]: score must be a number, not "high"'),
-        ('[{"bbox": [1, 2, 3]}]', r"f.json\[0\]: bbox must be four numbers.*\[1.0, 2.0, 3.0\]"),
+        ('[{"bbox": [1, 2, 3]}]', r"f.json\[0\]: bbox must be four numbers.*\[1, 2, 3\]"),
         ('[{"bbox": [1, null, 3, 4]}]', r"bbox must be four numbers.*null"),
         ('[{"segmentation": {"size": [1, 1]}}]', "segmentation must be"),
         ("[[1, 0, 0, 5, 5, 0.9, 1]]", r"f.json\[0\] must be an object"),

@@ -18,9 +18,9 @@ from detscore.kernels.mask_overlap import MaskOverlap
 from detscore.kernels.mask_reading import MaskReader
 from detscore.kernels.mask_writing import merged_string, paint
 from detscore.kernels.pairing import Overlap
+from detscore.kernels.views import MAX_MASK_SIDE
 from detscore.tables.arrays import Floats, Ints
 from detscore.tables.errors import InputError, listed
-from detscore.tables.masks import MAX_MASK_SIDE
 from detscore.tables.measuring import MASK_FAULTS, MAX_MASK_PIXELS
 
 Rle = dict[str, Any]

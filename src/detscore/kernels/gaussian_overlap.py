@@ -13,6 +13,7 @@ if not cython.compiled:
         FloatPointer,
         FloatRows,
         OutFloatRows,
+        Single,
         Size,
         Void,
         exp,
@@ -107,4 +108,6 @@ class GaussianOverlap(Overlap):
         spread: float = xx * yy - xy * xy
         distance: float = (xx * dy * dy + yy * dx * dx - 2 * xy * dx * dy) / 4 / (spread + EPSILON)
         distance += log(spread / (4 * sqrt(one_spread * other_spread) + EPSILON) + EPSILON) / 2
-        return max(1 - sqrt(1 - exp(-max(distance, EPSILON)) + EPSILON), 0)
+        # In 32 bits, as the reference has it, so that a last bit cannot break a true tie.
+        overlap: Single = max(1 - sqrt(1 - exp(-max(distance, EPSILON)) + EPSILON), 0)
+        return overlap

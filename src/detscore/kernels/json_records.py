@@ -1,7 +1,8 @@
 """Scans a run of JSON objects into columns, directed by a schema of named fields.
 
-A field is a NUMBER, a list of NUMBERS, a TOKEN (any value, left as text for `json` to decode) or
-a COCO MASK. Null counts as absent, and of a repeated key the last counts, as in `json`.
+A field is a NUMBER, a BOX, a list of NUMBERS, a TOKEN (any value, left as text for `json` to
+decode) or a COCO MASK. Null counts as absent, and so does an empty BOX. Of a repeated key the last
+counts, as in `json`.
 """
 
 import cython
@@ -16,6 +17,7 @@ if not cython.compiled:
         skip_value,
     )
     from detscore.kernels.views import (
+        BOX,
         NAN,
         NO_MASK,
         NUMBER,
@@ -33,8 +35,8 @@ if not cython.compiled:
         OutBytes,
         OutFloatRows,
         OutFloats,
-        OutIntRows,
         OutInts,
+        OutLongRows,
         OutLongs,
         Size,
         Text,
@@ -97,15 +99,24 @@ def _next_member(text: Text, at: Size) -> Size:
     return at if text[at] == ord('"') else ~at
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_empty_list(text: Text, at: Size) -> cython.bint:
+    is_empty: cython.bint = text[at] == ord("[") and text[_next_token(text, at + 1)] == ord("]")
+    return is_empty
+
+
 @cython.final
 @cython.cclass
 class Scanner:
     """Fills its own arrays from one block; the next scan overwrites them.
 
-    Where bit `field` of `present[row]` is set, a NUMBER is `scalars[field, row]`, and
-    `starts[field, row]:stops[field, row]` is a slice of `numbers` (NUMBERS) or of the block
-    (TOKEN). A mask's slice is of `characters` for a RUN_STRING, else of `numbers`, in which each
-    polygon follows its own length. The members that the schema lacks go to `others`.
+    Where bit `field` of `present[row]` is set, a NUMBER is `scalars[field, row]`, the BOX is
+    `boxes[row]`, and `starts[field, row]:stops[field, row]` is a slice of `numbers` (NUMBERS) or of
+    the block (TOKEN). A mask's slice is of `characters` for a RUN_STRING, else of `numbers`, in
+    which each polygon follows its own length. The members that the schema lacks go to `others`.
     """
 
     keys: WordRows  # In quotes, and padded to four words.
@@ -122,8 +133,9 @@ class Scanner:
 
     present = cython.declare(OutInts, visibility="readonly")
     scalars = cython.declare(OutFloatRows, visibility="readonly")
-    starts = cython.declare(OutIntRows, visibility="readonly")
-    stops = cython.declare(OutIntRows, visibility="readonly")
+    boxes = cython.declare(OutFloatRows, visibility="readonly")
+    starts = cython.declare(OutLongRows, visibility="readonly")
+    stops = cython.declare(OutLongRows, visibility="readonly")
     mask_forms = cython.declare(OutBytes, visibility="readonly")
     mask_sizes = cython.declare(OutFloatRows, visibility="readonly")
     numbers = cython.declare(OutFloats, visibility="readonly")
@@ -132,6 +144,8 @@ class Scanner:
     others_stops = cython.declare(OutInts, visibility="readonly")
 
     rows = cython.declare(Size, visibility="readonly")
+    in_any = cython.declare(Word, visibility="readonly")  # The fields that any record has,
+    in_all = cython.declare(Word, visibility="readonly")  # and those that all have.
     consumed = cython.declare(Size, visibility="readonly")
     closed = cython.declare(cython.bint, visibility="readonly")
     fault = cython.declare(Size, visibility="readonly")
@@ -156,8 +170,9 @@ class Scanner:
     def _make_rows(self, capacity: Size) -> None:
         self.present = np.empty(capacity, np.int32)
         self.scalars = np.empty((self.field_count, capacity))
-        self.starts = np.empty((self.field_count, capacity), np.int32)
-        self.stops = np.empty((self.field_count, capacity), np.int32)
+        self.boxes = np.empty((capacity, 4))
+        self.starts = np.empty((self.field_count, capacity), np.int64)
+        self.stops = np.empty((self.field_count, capacity), np.int64)
         self.mask_forms = np.empty(capacity, np.uint8)
         self.mask_sizes = np.empty((capacity, 2))
         self.others_stops = np.empty(capacity, np.int32)
@@ -193,6 +208,7 @@ class Scanner:
     def _read_records(self, text: Text, size: Size, in_array: cython.bint) -> cython.bint:
         """False if the rows ran out."""
         self.rows = self.lengths[0] = self.lengths[1] = self.lengths[2] = 0
+        self.in_any, self.in_all = 0, ~cython.cast(Word, 0)
         self.closed = False
         self.fault = self.faulty_field = -1
         self.consumed = skip_space(text, 0)
@@ -208,6 +224,8 @@ class Scanner:
             if at < 0:
                 self.fault = ~at
                 break
+            self.in_any |= self.present[self.rows]
+            self.in_all &= self.present[self.rows]
             self.rows += 1
             self.consumed = at
         return True
@@ -238,7 +256,7 @@ class Scanner:
                 self.usual_next[previous] = field
                 previous = field
                 bit: Word = cython.cast(Word, 1) << field
-                if text[at] == ord("n"):
+                if text[at] == ord("n") or (self.kinds[field] == BOX and _is_empty_list(text, at)):
                     present &= ~bit
                     at = skip_value(text, at, 1)
                 else:
@@ -316,6 +334,14 @@ class Scanner:
             at = skip_value(text, start, 1)
             self.starts[field, row] = start
             self.stops[field, row] = at
+        elif kind == BOX:
+            first: Size = self.lengths[0]
+            at = self._read_numbers(text, start)
+            if self.lengths[0] == first + 4:
+                memcpy(cython.address(self.boxes[row, 0]), cython.address(self.numbers[first]), 32)
+            elif at >= 0:
+                at = ~start
+            self.lengths[0] = first
         elif kind == NUMBERS:
             self.starts[field, row] = self.lengths[0]
             at = self._read_numbers(text, start)

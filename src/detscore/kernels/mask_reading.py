@@ -9,11 +9,15 @@ if not cython.compiled:
     from detscore.kernels.polygon_fill import check_polygons, fill_polygons
     from detscore.kernels.views import (
         CORRUPT_STRING,
+        MASK_PIXEL_BITS,
+        MAX_MASK_SIDE,
         NAN,
+        NO_SIZE,
         POLYGONS,
         RUN_LIST,
         RUN_STRING,
         SOUND,
+        TOO_LARGE,
         WRONG_TOTAL,
         Bytes,
         ConstFloatPointer,
@@ -160,16 +164,23 @@ class MaskReader:
             for offset in range(areas.shape[0]):
                 row: Size = first + offset
                 box: FloatPointer = cython.address(boxes_xywh[offset, 0])
-                if self.forms[row] == POLYGONS and self.number_stops[row] > self.number_starts[row]:
-                    count: Size = self.number_stops[row] - self.number_starts[row]
-                    numbers: ConstFloatPointer = cython.address(
-                        self.numbers[self.number_starts[row]]
-                    )
-                    faults[offset] = check_polygons(numbers, count, self.sizes[row, 1], box)
-                    if faults[offset] or not fill[offset]:
+                height: Long = self.sizes[row, 0]
+                width: Long = self.sizes[row, 1]
+                if max(height, width) > MAX_MASK_SIDE or height * width >> MASK_PIXEL_BITS:
+                    faults[offset] = TOO_LARGE
+                    continue
+                if self.forms[row] >= RUN_LIST and height * width == 0:
+                    faults[offset] = NO_SIZE
+                    continue
+                start: Size = self.number_starts[row]
+                count: Size = self.number_stops[row] - start
+                if self.forms[row] == POLYGONS and count:
+                    numbers: ConstFloatPointer = cython.address(self.numbers[start])
+                    faults[offset] = check_polygons(numbers, count, width, box)
+                    if faults[offset] or not fill[offset] or height * width == 0:
                         areas[offset] = NAN
                         continue
                 stack.top = 0
                 faults[offset] = self.push(stack, row)
                 if not faults[offset]:
-                    areas[offset] = stack.measure(0, self.sizes[row, 0], box)
+                    areas[offset] = stack.measure(0, height, box)

@@ -159,7 +159,6 @@ class Vocabulary:
     def number(self, source: Bytes, starts: Longs, stops: Longs, codes: OutInts) -> None:
         """Gives each slice its number, and an empty one -1."""
         with cython.nogil:
-            code: Size = -1
             for row in range(starts.shape[0]):
                 size: Size = stops[row] - starts[row]
                 if size == 0:
@@ -175,20 +174,11 @@ class Vocabulary:
                     digest &= ~cython.cast(Word, 0) >> (64 - 8 * size)
                 else:
                     memcpy(cython.address(digest), text, size)
-                # Neighbouring rows are mostly of one image.
-                if code < 0 or not self._is(code, digest, text, size):
-                    code = self._find(digest, text, size)
-                codes[row] = code
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _find(self, digest: Word, text: Text, size: Size) -> Size:
-        slot: Size = self._first_slot(digest)
-        while self.table[slot] >= 0 and not self._is(self.table[slot], digest, text, size):
-            slot = (slot + 1) & (self.table.shape[0] - 1)
-        return self.table[slot] if self.table[slot] >= 0 else self._add(digest, text, size)
+                slot: Size = self._first_slot(digest)
+                while self.table[slot] >= 0 and not self._is(self.table[slot], digest, text, size):
+                    slot = (slot + 1) & (self.table.shape[0] - 1)
+                code: Size = self.table[slot]
+                codes[row] = code if code >= 0 else self._add(digest, text, size)
 
     @cython.cfunc
     @cython.inline

@@ -49,10 +49,12 @@ ctypedef double* FloatPointer
 ctypedef const double* ConstFloatPointer
 
 cdef enum:
-    NUMBER, NUMBERS, TOKEN, MASK
+    NUMBER, BOX, NUMBERS, TOKEN, MASK
 
 cdef enum:
     FIXED_POINT_UNITS = 100000
+    MAX_MASK_SIDE = 1048576
+    MASK_PIXEL_BITS = 32
 
 cdef enum:
     NO_MASK, POLYGONS, RUN_LIST, RUN_STRING
@@ -77,4 +79,4 @@ cdef enum:
     EITHER = 14
 
 cdef enum:
-    SOUND, CORRUPT_STRING, WRONG_TOTAL, WILD_COORDINATE, TOO_INTRICATE
+    SOUND, CORRUPT_STRING, WRONG_TOTAL, WILD_COORDINATE, TOO_INTRICATE, TOO_LARGE, NO_SIZE

@@ -65,10 +65,13 @@ fclose: Callable[[object], None]
 qsort: Callable[[object, int, int, object], None]
 
 # The kinds of field that the scanner reads.
-NUMBER, NUMBERS, TOKEN, MASK = range(4)
+NUMBER, BOX, NUMBERS, TOKEN, MASK = range(5)
 
 # A fixed-point number counts so many units to 1: five decimals, up to 21,474 pixels.
 FIXED_POINT_UNITS = 100_000
+
+MAX_MASK_SIDE = 1 << 20
+MASK_PIXEL_BITS = 32  # The width of a run length.
 
 # The forms in which a mask is stored.
 NO_MASK, POLYGONS, RUN_LIST, RUN_STRING = range(4)
@@ -91,4 +94,4 @@ SAMPLED, AREA, TRAPEZOID_DROP, TRAPEZOID_SLOPE = range(4)
 ONLY_ONE, BOTH, EITHER = 6, 8, 14
 
 # What reading a mask can find.
-SOUND, CORRUPT_STRING, WRONG_TOTAL, WILD_COORDINATE, TOO_INTRICATE = range(5)
+SOUND, CORRUPT_STRING, WRONG_TOTAL, WILD_COORDINATE, TOO_INTRICATE, TOO_LARGE, NO_SIZE = range(7)

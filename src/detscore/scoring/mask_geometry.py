@@ -31,8 +31,8 @@ class MaskGeometry(Geometry):
         assert self.found.areas is not None
         # Rounding can put a filled pixel just outside the box of the vertices.
         self.object_hulls: Floats = self.objects.boxes_xywh + np.array([-1, -1, 2, 2])
-        self.object_areas = stated_or(truth.area, np.nan_to_num(self.objects.areas))
-        self.prediction_areas = np.nan_to_num(self.found.areas)
+        self.object_areas = stated_or(truth.area, np.fmax(self.objects.areas, 0))
+        self.prediction_areas = np.fmax(self.found.areas, 0)
         self.depths = _band_depths(self.found.sizes) if boundary else np.empty(0, np.int32)
         self.readers = self.objects.reader(), self.found.reader()
         self.notes = truth.row_notes(
@@ -69,11 +69,14 @@ def _canvases(truth: GroundTruth, predictions: Predictions) -> Ints:
     has_polygons = np.zeros(len(canvases), bool)
     has_polygons[truth.image[(true.forms == POLYGONS) & true.drawn]] = True
     _adopt(canvases, truth, true.has_runs & ~(has_polygons & (canvases[:, 0] > 0))[truth.image])
-    _adopt(canvases, predictions, found.has_runs & (canvases[predictions.image, 0] == 0))
+    if not canvases.all():
+        _adopt(canvases, predictions, found.has_runs & (canvases[predictions.image, 0] == 0))
     labelled = np.zeros(len(canvases), bool)
     labelled[truth.image] = True
     for table, masks in ((truth, true), (predictions, found)):
-        expected = canvases[table.image]
+        expected = canvases.take(table.image, axis=0)
+        if np.array_equal(masks.sizes, expected) and canvases.all():
+            continue
         differs = (masks.sizes[:, 0] != expected[:, 0]) | (masks.sizes[:, 1] != expected[:, 1])
         unequal = masks.has_runs & differs & labelled[table.image] & (masks.sizes[:, 0] > 0)
         if unequal.any():

@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from detscore.kernels.views import RUN_LIST
+from detscore.kernels.views import MAX_MASK_SIDE, RUN_LIST
 from detscore.tables.arrays import Bools, Bytes, Floats, Ints, Rows
 from detscore.tables.ragged import Ragged
 from detscore.workers import ONE_THREAD, Workers
 
 if TYPE_CHECKING:
     from detscore.kernels.mask_reading import MaskReader
-
-MAX_MASK_SIDE = 1 << 20
 
 
 def whole_sizes(sizes: Floats) -> Ints:

@@ -6,14 +6,14 @@ import numpy as np
 
 from detscore.kernels.keypoint_overlap import PoseReader
 from detscore.kernels.polygon_fill import MAX_COORDINATE, MAX_CROSSINGS
-from detscore.kernels.views import POLYGONS
+from detscore.kernels.views import MASK_PIXEL_BITS, MAX_MASK_SIDE, POLYGONS
 from detscore.tables.arrays import Bools, Floats, Ints, blank
 from detscore.tables.detections import AnyTable, Predictions, Table
 from detscore.tables.errors import InputError
-from detscore.tables.masks import MAX_MASK_SIDE, Masks, whole_sizes
+from detscore.tables.masks import Masks, whole_sizes
 from detscore.workers import Workers
 
-MAX_MASK_PIXELS = (1 << 32) - 1  # A run length is 32 bits wide.
+MAX_MASK_PIXELS = (1 << MASK_PIXEL_BITS) - 1
 MASKS_PER_PIECE = 2048
 POSES_PER_PIECE = 16384
 
@@ -23,6 +23,9 @@ MASK_FAULTS = (
     "has run lengths (segmentation counts) that do not add up to the mask's size.",
     f"has a polygon coordinate that is NaN or beyond the limit of {MAX_COORDINATE:,.0f}.",
     f"has polygons that cross pixel columns more than the limit of {MAX_CROSSINGS:,} times.",
+    f"has a mask beyond the limit of {MAX_MASK_SIDE:,} pixels a side "
+    f"and {MAX_MASK_PIXELS:,} in all.",
+    "has run lengths (segmentation) without a `size` of [height, width].",
 )
 
 
@@ -32,21 +35,11 @@ def measured_masks(table: Table, canvases: Ints, fill: Bools, workers: Workers) 
     assert masks is not None
     polygons = masks.forms == POLYGONS
     if polygons.any():
-        sizes = np.where(polygons[:, None], canvases[table.image], masks.sizes)
+        sizes = np.where(polygons[:, None], canvases.take(table.image, axis=0), masks.sizes)
         masks = replace(masks, sizes=sizes)
     elif masks.areas is not None:
         return masks  # Run lengths measure the same on any canvas.
-    heights, widths = masks.sizes.T.astype(np.int64)
-    table.refuse(
-        (np.maximum(heights, widths) > MAX_MASK_SIDE) | (heights * widths > MAX_MASK_PIXELS),
-        f"has a mask beyond the limit of {MAX_MASK_SIDE:,} pixels a side "
-        f"and {MAX_MASK_PIXELS:,} in all.",
-    )
-    table.refuse(
-        masks.has_runs & (heights * widths == 0),
-        "has run lengths (segmentation) without a `size` of [height, width].",
-    )
-    filled = (fill & (heights * widths > 0)).view(np.uint8)
+    filled = fill.view(np.uint8)
     boxes, areas = blank((len(table), 4)), np.empty(len(table))
     faults = np.zeros(len(table), np.uint8)
     reader = masks.reader()

@@ -26,13 +26,14 @@ class Ragged:
     @staticmethod
     def from_lengths(values: NDArray[Any], lengths: Longs | Ints) -> "Ragged":
         offsets = np.zeros(len(lengths) + 1, np.int64)
-        if values.size:  # Pages that are never written cost nothing.
-            np.cumsum(lengths, out=offsets[1:])
+        offsets[1:] = lengths
+        np.cumsum(offsets, out=offsets)
         return Ragged(values, offsets[:-1], offsets[1:])
 
     @classmethod
     def empty(cls, count: int, dtype: DTypeLike) -> "Ragged":
-        return cls.from_lengths(np.empty(0, dtype), np.zeros(count, np.int64))
+        offsets = np.zeros(count, np.int64)
+        return Ragged(np.empty(0, dtype), offsets, offsets)
 
     @classmethod
     def from_rows(cls, rows: NDArray[Any]) -> "Ragged":

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from detscore.formats.coco.extras import JsonExtras, JsonValues, decode_json
-from detscore.formats.coco.records import Records, fixed_boxes
+from detscore.formats.coco.records import Records
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
 from detscore.formats.joining.labels import Labels
 from detscore.kernels.rows import Vocabulary, to_fixed_point
@@ -64,11 +64,8 @@ class GrowingColumns:
         self.occurring.update(columns)
         for name, column in columns.items():
             kind = self.schema.kinds.get(name)
-            if kind is Kind.NUMBER:
+            if kind in (Kind.NUMBER, Kind.BOX):
                 self._add_rows((name, "rows"), column)
-            elif kind is Kind.BOX:
-                boxes = fixed_boxes(column, self.source, self.schema, self.count)
-                self._add_rows((name, "rows"), boxes)
             elif kind is Kind.LABEL:
                 if name not in self.vocabularies:
                     self.vocabularies[name] = Vocabulary()
@@ -122,9 +119,10 @@ class GrowingColumns:
 
     def _add_ragged(self, name: str, column: Ragged) -> None:
         lengths, buffer = column.lengths, self.buffers[name, "values"]
-        self._add_rows((name, "lengths"), lengths.astype(np.int32))
-        size = int(lengths.sum()) * column.values.itemsize
-        column.pack_into(buffer.claim(buffer.size, size, self.share_read))
+        # Rows that are left out read as empty.
+        if size := int(lengths.sum()) * column.values.itemsize:
+            self._add_rows((name, "lengths"), lengths.astype(np.int32))
+            column.pack_into(buffer.claim(buffer.size, size, self.share_read))
 
     def _add_fixed_point(self, name: str, column: Ragged) -> bool:
         """If the numbers do not fit, it turns the column so far into floats, and adds nothing."""
@@ -146,4 +144,6 @@ class GrowingColumns:
     def _ragged(self, name: str, dtype: DTypeLike) -> Ragged:
         buffer = self.buffers.pop((name, "values"), Buffer())
         values = buffer.finish(buffer.size).view(dtype)
+        if not values.size:
+            return Ragged.empty(self.count, dtype)
         return Ragged.from_lengths(values, self._rows((name, "lengths"), np.int32))

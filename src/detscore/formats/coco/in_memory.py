@@ -8,7 +8,7 @@ import numpy as np
 
 from detscore.formats.coco.extras import ColumnExtras, DictExtras, Extras
 from detscore.formats.coco.json_documents import no_annotations
-from detscore.formats.coco.records import Document, Records, fixed_boxes, wrong_value
+from detscore.formats.coco.records import Document, Records, wrong_value
 from detscore.formats.coco.schema import IMAGES, RECORD_KEYS, Kind, Schema
 from detscore.formats.joining.labels import Labels
 from detscore.formats.memory.arrays import as_array
@@ -115,10 +115,25 @@ def _converted(
         if kind is Kind.BOX:
             if name in columns:
                 present[columns[name].lengths == 0] &= ~schema.bits[name]
-                columns[name] = fixed_boxes(columns[name], source, schema)
+                columns[name] = _fixed_boxes(columns[name], source, schema)
             if not (present & schema.bits[name]).all():
                 wanted = schema.everything
     return Records(source, schema, present, columns, others)
+
+
+def _fixed_boxes(lists: Ragged, source: Source, schema: Schema) -> Floats:
+    """(N, 4) from compact lists, with zeros for the empty lists that stand for no box."""
+    lengths = lists.lengths
+    full = lengths == 4
+    if full.all():
+        return lists.values.reshape(-1, 4)
+    wrong = ~full & (lengths > 0)
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise wrong_value(source, row, schema, "bbox", quoted(lists.row(row).tolist()))
+    boxes = np.zeros((len(lists), 4))
+    boxes[full] = lists.values.reshape(-1, 4)
+    return boxes
 
 
 def _convert(column: Any, name: str, source: Source, schema: Schema) -> Any:

@@ -122,11 +122,12 @@ class ListReader:
         wanted = schema.wanted
         while True:
             scanner.scan(block.padded, block.size, self.in_array, wanted)
-            present = np.array(scanner.present[: scanner.rows])
-            columns = _found_columns(scanner, block, schema, present, wanted)
-            if wanted == schema.everything or (present & schema.bits["bbox"]).all():
+            # A missing box is taken from the other shapes, so those are wanted after all.
+            if not scanner.in_any & ~wanted or scanner.in_all & schema.bits["bbox"]:
                 break
             wanted = schema.everything
+        present = np.asarray(scanner.present)[: scanner.rows]
+        columns = _found_columns(scanner, block, schema, present, wanted)
         return Scan(
             scanner,
             block,
@@ -143,9 +144,9 @@ class ListReader:
 def _found_columns(
     scanner: Scanner, block: Block, schema: Schema, present: Ints, wanted: int
 ) -> dict[str, Any]:
-    """Views of what the scanner found. An empty `bbox` becomes an absent one."""
+    """Views of what the scanner found."""
     rows = len(present)
-    in_any, in_all = np.bitwise_or.reduce(present), np.bitwise_and.reduce(present)
+    in_any, in_all = scanner.in_any, scanner.in_all
     starts, stops = np.asarray(scanner.starts), np.asarray(scanner.stops)
     columns: dict[str, Any] = {}
     for field, (name, kind) in enumerate(schema.kinds.items()):
@@ -155,13 +156,16 @@ def _found_columns(
         if kind is Kind.NUMBER:
             columns[name] = np.asarray(scanner.scalars)[field, :rows]
             continue
+        if kind is Kind.BOX:
+            columns[name] = np.asarray(scanner.boxes)[:rows]
+            if not bit & in_all:
+                columns[name][present & bit == 0] = 0
+            continue
         values = block.padded if kind in (Kind.LABEL, Kind.TEXT) else np.asarray(scanner.numbers)
         slices = Ragged(values, starts[field, :rows], stops[field, :rows])
         if not bit & in_all:
             slices = slices.only(present & bit != 0)
-        if kind is Kind.LABEL:
-            columns[name] = slices
-        elif kind is Kind.MASK:
+        if kind is Kind.MASK:
             forms = np.asarray(scanner.mask_forms)[:rows] * (present & bit != 0)
             characters = Ragged(np.asarray(scanner.characters), slices.starts, slices.stops)
             columns[name] = (
@@ -171,9 +175,7 @@ def _found_columns(
                 slices.only(forms != RUN_STRING),
             )
         else:
-            columns[name] = slices.compact() if kind is Kind.BOX else slices
-            if kind is Kind.BOX and not (lengths := slices.lengths).all():
-                present[lengths == 0] &= ~bit
+            columns[name] = slices
     if schema.keep_others and rows:
         ends = np.asarray(scanner.others_stops)[:rows]
         text = np.asarray(scanner.others)

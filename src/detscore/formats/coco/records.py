@@ -8,8 +8,7 @@ from detscore.formats.coco.extras import Extras
 from detscore.formats.coco.schema import Schema
 from detscore.formats.joining.labels import Labels
 from detscore.tables.arrays import Bools, Floats, Ints
-from detscore.tables.errors import InputError, quoted
-from detscore.tables.ragged import Ragged
+from detscore.tables.errors import InputError
 from detscore.tables.sources import Source
 
 
@@ -76,18 +75,3 @@ class Document(NamedTuple):
 def wrong_value(source: Source, record: int, schema: Schema, name: str, shown: str) -> InputError:
     expected = schema.kinds[name].description
     return InputError(f"{source.describe(record)}: {name} must be {expected}, not {shown}.")
-
-
-def fixed_boxes(lists: Ragged, source: Source, schema: Schema, first: int = 0) -> Floats:
-    """(N, 4) from compact lists, with zeros for the empty lists that stand for no box."""
-    lengths = lists.lengths
-    full = lengths == 4
-    if full.all():
-        return lists.values.reshape(-1, 4)
-    wrong = ~full & (lengths > 0)
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise wrong_value(source, first + row, schema, "bbox", quoted(lists.row(row).tolist()))
-    boxes = np.zeros((len(lists), 4))
-    boxes[full] = lists.values.reshape(-1, 4)
-    return boxes

@@ -10,7 +10,7 @@ class Kind(Enum):
     """What the scanner reads it as, and how a message describes it."""
 
     NUMBER = views.NUMBER, "a number"
-    BOX = views.NUMBERS, "four numbers: x, y, width, height"
+    BOX = views.BOX, "four numbers: x, y, width, height"
     NUMBERS = views.NUMBERS, "a list of numbers"
     LABEL = views.TOKEN, "an integer or a string"
     TEXT = views.TOKEN, "any value"
