@@ -93,15 +93,19 @@ class _Relay(Generic[Piece, Done]):
 
     def serve(self) -> None:
         try:
-            while not self.stopped:
-                with self.fetching:
-                    numbered = next(self.pieces, None)
-                if numbered is None:
-                    return
-                self.deliver(numbered[0], self.work(numbered[1]))
+            while not self.stopped and self.serve_one():
+                pass
         except BaseException as error:
             self.stopped = True
             self.errors.append(error)
+
+    def serve_one(self) -> bool:
+        """Lets go of its piece before the next is fetched. False if there was none."""
+        with self.fetching:
+            numbered = next(self.pieces, None)
+        if numbered is not None:
+            self.deliver(numbered[0], self.work(numbered[1]))
+        return numbered is not None
 
     def deliver(self, number: int, result: Done) -> None:
         with self.delivering:

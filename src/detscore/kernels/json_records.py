@@ -5,6 +5,8 @@ decode) or a COCO MASK. Null counts as absent, and so does an empty BOX. Of a re
 counts, as in `json`.
 """
 
+from typing import Any
+
 import cython
 import numpy as np
 
@@ -119,6 +121,7 @@ class Scanner:
     which each polygon follows its own length. The members that the schema lacks go to `others`.
     """
 
+    allocate: Any
     keys: WordRows  # In quotes, and padded to four words.
     key_masks: WordRows
     key_lengths: Longs
@@ -152,7 +155,11 @@ class Scanner:
     faulty_field = cython.declare(Size, visibility="readonly")
     faulty_value = cython.declare(Size, visibility="readonly")
 
-    def __init__(self, names: list[str], kinds: Ints, keep_others: cython.bint) -> None:
+    def __init__(
+        self, names: list[str], kinds: Ints, keep_others: cython.bint, allocate: Any
+    ) -> None:
+        """`allocate` makes an array from a shape and a type."""
+        self.allocate = allocate
         quoted = np.array([f'"{name}"'.encode() for name in names], dtype="S32")
         self.keys = quoted.view(np.uint64).reshape(-1, 4)
         masks = np.where(quoted.view(np.uint8), 255, 0).astype(np.uint8)
@@ -163,26 +170,26 @@ class Scanner:
         self.usual_next = np.zeros(len(names) + 1, np.int64)
         self.keep_others = keep_others
         self.lengths = np.zeros(3, np.int64)
-        self._make_rows(1)
-        self._make_pools(1)
+        self.present = np.empty(0, np.int32)
+        self.characters = np.empty(0, np.uint8)
 
     @cython.cfunc
     def _make_rows(self, capacity: Size) -> None:
-        self.present = np.empty(capacity, np.int32)
-        self.scalars = np.empty((self.field_count, capacity))
-        self.boxes = np.empty((capacity, 4))
-        self.starts = np.empty((self.field_count, capacity), np.int64)
-        self.stops = np.empty((self.field_count, capacity), np.int64)
-        self.mask_forms = np.empty(capacity, np.uint8)
-        self.mask_sizes = np.empty((capacity, 2))
-        self.others_stops = np.empty(capacity, np.int32)
+        self.present = self.allocate((capacity,), np.int32)
+        self.scalars = self.allocate((self.field_count, capacity))
+        self.boxes = self.allocate((capacity, 4))
+        self.starts = self.allocate((self.field_count, capacity), np.int64)
+        self.stops = self.allocate((self.field_count, capacity), np.int64)
+        self.mask_forms = self.allocate((capacity,), np.uint8)
+        self.mask_sizes = self.allocate((capacity, 2))
+        self.others_stops = self.allocate((capacity,), np.int32)
 
     @cython.cfunc
     def _make_pools(self, size: Size) -> None:
         # A number, or a polygon's length, takes at least two bytes of text.
-        self.numbers = np.empty(size // 2 + 1)
-        self.characters = np.empty(size, np.uint8)
-        self.others = np.empty(size, np.uint8)
+        self.numbers = self.allocate((size // 2 + 1,))
+        self.characters = self.allocate((size,), np.uint8)
+        self.others = self.allocate((size,), np.uint8)
 
     def scan(self, block: Bytes, size: Size, in_array: cython.bint, wanted: Word) -> None:
         """Reads records up to the array's `]` (`closed`), the block's end, or a `fault`.

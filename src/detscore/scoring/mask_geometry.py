@@ -32,7 +32,9 @@ class MaskGeometry(Geometry):
         # Rounding can put a filled pixel just outside the box of the vertices.
         self.object_hulls: Floats = self.objects.boxes_xywh + np.array([-1, -1, 2, 2])
         self.object_areas = stated_or(truth.area, np.fmax(self.objects.areas, 0))
-        self.prediction_areas = np.fmax(self.found.areas, 0)
+        self.prediction_areas = self.found.areas
+        if np.isnan(self.prediction_areas).any():
+            self.prediction_areas = np.fmax(self.found.areas, 0)
         self.depths = _band_depths(self.found.sizes) if boundary else np.empty(0, np.int32)
         self.readers = self.objects.reader(), self.found.reader()
         self.notes = truth.row_notes(

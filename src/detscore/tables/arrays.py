@@ -24,15 +24,21 @@ BYTES_PER_PIECE = 1 << 21
 HUGE_PAGES_FROM = 1 << 22  # In bytes: where NumPy starts to ask for them.
 
 
-def blank(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """As `np.zeros`, without huge pages, which a virtual machine can be very slow to supply."""
-    size = prod(shape) * np.dtype(dtype).itemsize
-    if size < HUGE_PAGES_FROM or np.dtype(dtype).hasobject:
-        return np.zeros(shape, dtype)
+def mapped(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Zeros in pages of their own, which cost nothing until written and go back when freed."""
+    count = prod(shape)
     try:
-        return np.frombuffer(mmap(-1, size, access=ACCESS_COPY), dtype).reshape(shape)
+        pages = mmap(-1, count * np.dtype(dtype).itemsize or 1, access=ACCESS_COPY)
     except OSError as error:
         raise MemoryError from error
+    return np.frombuffer(pages, dtype, count).reshape(shape)
+
+
+def blank(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """As `np.zeros`, without huge pages, which a virtual machine can be very slow to supply."""
+    kind = np.dtype(dtype)
+    is_small = prod(shape) * kind.itemsize < HUGE_PAGES_FROM
+    return np.zeros(shape, kind) if is_small or kind.hasobject else mapped(shape, kind)
 
 
 def concatenated(

@@ -11,7 +11,7 @@ from detscore.formats.coco.records import Records
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
 from detscore.formats.joining.labels import Labels
 from detscore.kernels.rows import Vocabulary, to_fixed_point
-from detscore.tables.arrays import HUGE_PAGES_FROM, Bytes, Ints, blank
+from detscore.tables.arrays import Bytes, Ints, mapped
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import NarrowRagged, Ragged, widened
 from detscore.tables.sources import Source
@@ -28,8 +28,8 @@ class Buffer:
         """The next bytes to fill."""
         stop = start + size
         if stop and not len(self.bytes) and share_read < 1:
-            # Room for the whole file at this rate: pages that are never written cost nothing.
-            self.bytes = blank((max(int(1.05 * stop / share_read), HUGE_PAGES_FROM),), np.uint8)
+            # Room for the whole file at this rate.
+            self.bytes = mapped((int(1.05 * stop / share_read),), np.uint8)
         if stop > len(self.bytes):
             self._resize(stop + stop // 8)
         self.size = stop

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
 from io import BufferedIOBase
@@ -10,7 +11,7 @@ import numpy as np
 
 from detscore.kernels.json_records import last_record_start
 from detscore.kernels.json_values import MAX_NESTING, PADDING, value_span
-from detscore.tables.arrays import Bytes
+from detscore.tables.arrays import Bytes, mapped
 from detscore.tables.errors import InputError, quoted
 
 BLOCK_BYTES = 1 << 20
@@ -45,8 +46,8 @@ class JsonBlocks:
     def __init__(
         self, stream: BufferedIOBase, name: str, size: int | None, block_bytes: int
     ) -> None:
-        # Freeing this tells glibc to keep so much for reuse. Otherwise it gives each block's pages
-        # back, and faults them in again for the next.
+        # Freeing this tells glibc to keep so much for reuse. Otherwise it gives the pages of each
+        # temporary array back, and faults them in again for the next.
         np.empty(5 * block_bytes // 2, np.uint8)
         self.name = name
         self.size = size
@@ -55,6 +56,7 @@ class JsonBlocks:
         self._stream = stream
         self._block_bytes = block_bytes
         self._ended = False
+        self._spare: list[Bytes] = []
         head = stream.read(4)
         encoding = json.detect_encoding(head)
         self._decoder = codecs.getincrementaldecoder(encoding)() if "8" not in encoding else None
@@ -130,7 +132,7 @@ class JsonBlocks:
         kept = len(self._tail)
         # A character of UTF-16 or UTF-32 takes at most twice its bytes in UTF-8.
         room = 2 * self._block_bytes + 4 if self._decoder else self._block_bytes
-        padded = np.empty(kept + room + PADDING, np.uint8)
+        padded = self._room(kept + room + PADDING)
         padded.data[:kept] = self._tail
         fresh = self._stream.readinto(padded.data[kept : kept + self._block_bytes]) or 0
         self._ended = not fresh
@@ -143,6 +145,15 @@ class JsonBlocks:
         self._tail = padded[cut:size].tobytes()
         padded[cut : cut + PADDING] = 0
         return Block(padded[: cut + PADDING]) if cut or not self._ended else None
+
+    def _room(self, size: int) -> Bytes:
+        """In the pages of a block that nothing refers to any more, since new ones cost time."""
+        pages = self._spare.pop() if self._spare else None
+        if pages is None or len(pages) < size:
+            pages = mapped((2 * size,), np.uint8)
+        room = np.frombuffer(pages.data, np.uint8, size)
+        weakref.finalize(room, self._spare.append, pages)
+        return room
 
     def _as_utf8(self, data: bytes, *, final: bool) -> bytes:
         try:

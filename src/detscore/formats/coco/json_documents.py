@@ -62,7 +62,8 @@ class DocumentReader:
             return GrowingColumns(source, schema).finish()
         self.blocks.advance(at)
         reader = ListReader(self.blocks, source, schema, in_array=True)
-        return reader.read(self.workers)
+        # Images mostly end within a block. More threads would scan on into the annotations.
+        return reader.read(self.workers._replace(threads=1) if schema is IMAGES else self.workers)
 
     def _read_members(self, brace: int) -> dict[str, Any] | None:
         """None, with nothing consumed, if the object turns out to be the first of JSON Lines."""

@@ -14,7 +14,7 @@ from detscore.formats.coco.records import Records, wrong_value
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
 from detscore.kernels.json_records import Scanner
 from detscore.kernels.views import RUN_STRING
-from detscore.tables.arrays import Ints
+from detscore.tables.arrays import Ints, mapped
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.masks import whole_sizes
 from detscore.tables.ragged import Ragged
@@ -51,7 +51,7 @@ class ListReader:
         self.columns = GrowingColumns(source, schema)
         self.idle: list[Scanner] = []
         self.unfinished: list[Block] = []
-        self.last: Scan | None = None
+        self.last: Scan | None = None  # If it met the end or a fault.
 
     def read(self, workers: Workers) -> Records:
         def take(scan: Scan) -> bool:
@@ -94,7 +94,7 @@ class ListReader:
         is_sample = done >= BLOCK_BYTES // 4 and left > 0 and not scan.closed
         self.columns.extend(scan.present, scan.columns, done / (done + left) if is_sample else 1)
         self.unfinished = [scan.block.after(scan.consumed)] if scan.fault >= 0 else []
-        self.last = scan
+        self.last = scan if scan.closed or scan.fault >= 0 else None
         self.idle.append(scan.scanner)
 
     def _error(self, scan: Scan) -> InputError:
@@ -118,7 +118,7 @@ class ListReader:
             scanner = self.idle.pop()
         except IndexError:
             kinds = np.array([kind.scanned_as for kind in schema.kinds.values()], np.int32)
-            scanner = Scanner(schema.names, kinds, schema.keep_others)
+            scanner = Scanner(schema.names, kinds, schema.keep_others, mapped)
         wanted = schema.wanted
         while True:
             scanner.scan(block.padded, block.size, self.in_array, wanted)
