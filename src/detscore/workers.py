@@ -8,7 +8,8 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
-from typing import Generic, NamedTuple, TypeVar
+from math import inf
+from typing import Any, Generic, NamedTuple, TypeVar
 
 Piece = TypeVar("Piece")
 Done = TypeVar("Done")
@@ -61,6 +62,25 @@ class Workers(NamedTuple):
         self.feed(work, pieces, take)
         return results
 
+    def together(self, *jobs: Callable[["Workers"], Any]) -> list[Any]:
+        """Runs long jobs at once. After a failure or Ctrl-C, the rest stop at their next report."""
+        failures: list[BaseException] = []
+
+        def report(stage: str, done: int, total: int | None) -> None:
+            if failures:
+                raise failures[0]
+            self.report(stage, done, total)
+
+        def run(job: Callable[["Workers"], Any]) -> Any:
+            try:
+                return job(Workers(self.threads, report))
+            except BaseException as error:
+                failures.append(error)
+                raise
+
+        # Inside `run` too, since Ctrl-C may come while this thread waits for the others.
+        return list(run(lambda _: Workers(self.threads).map("", run, list(jobs))))
+
 
 ONE_THREAD = Workers(1)
 
@@ -79,33 +99,40 @@ class _Relay(Generic[Piece, Done]):
         self.waiting: dict[int, Done] = {}
         self.delivered = 0
         self.stopped = False
-        self.errors: list[BaseException] = []
+        self.errors: dict[float, BaseException] = {}  # By piece.
 
     def run(self, thread_count: int) -> None:
         helpers = [threading.Thread(target=self.serve) for _ in range(thread_count - 1)]
         for helper in helpers:
             helper.start()
-        self.serve()
-        for helper in helpers:
-            helper.join()
+        try:
+            self.serve()
+        except BaseException:  # Ctrl-C between two pieces.
+            self.stopped = True
+            raise
+        finally:
+            for helper in helpers:
+                helper.join()
         if self.errors:
-            raise self.errors[0]
+            raise self.errors[min(self.errors)]  # The one that a single thread would meet.
 
     def serve(self) -> None:
-        try:
-            while not self.stopped and self.serve_one():
-                pass
-        except BaseException as error:
-            self.stopped = True
-            self.errors.append(error)
+        while not self.stopped and self.serve_one():
+            pass
 
     def serve_one(self) -> bool:
-        """Lets go of its piece before the next is fetched. False if there was none."""
-        with self.fetching:
-            numbered = next(self.pieces, None)
-        if numbered is not None:
-            self.deliver(numbered[0], self.work(numbered[1]))
-        return numbered is not None
+        """Lets go of its piece before the next is fetched. False if there is no more to do."""
+        number = inf
+        try:
+            with self.fetching:
+                numbered = next(self.pieces, None)
+            if numbered is None:
+                return False
+            self.deliver(number := numbered[0], self.work(numbered[1]))
+        except BaseException as error:
+            self.errors[number if isinstance(error, Exception) else -1] = error
+            self.stopped = True
+        return True
 
     def deliver(self, number: int, result: Done) -> None:
         with self.delivering:

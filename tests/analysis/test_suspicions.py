@@ -49,6 +49,11 @@ def test_predictions_that_were_already_cut():
     assert "cut already" in warnings_for(lambda each: {"score": max(each["score"], 0.25)})
 
 
+def test_a_conf_given_in_percent_is_pointed_out():
+    assert any("--conf 25" in each for each in evaluate(*random_scene(0), conf=25).warnings)
+    assert not any("--conf" in each for each in evaluate(*random_scene(0), conf=1).warnings)
+
+
 def test_a_wrong_area_is_named_as_the_reason_for_a_low_pose_score():
     truth, predictions = random_scene(0, "keypoints")
     for each in truth["annotations"]:

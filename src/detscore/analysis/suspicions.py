@@ -25,7 +25,14 @@ QUICK_RULE = replace(COCO, iou_thresholds=(0.5,), size_ranges=(), recall_caps=()
 
 
 def suspicions(scores: Scores) -> list[str]:
-    checks = (_unheeded_ignore, _dropped_repeats, _nothing_verified, _high_cut, _impossible_areas)
+    checks = (
+        _unheeded_ignore,
+        _dropped_repeats,
+        _nothing_verified,
+        _high_cut,
+        _conf_in_percent,
+        _impossible_areas,
+    )
     notes = [note for check in checks for note in check(scores)]
     if class_mean(scores.figures.ap[:, 0, 0]) < LOW_SCORE and scores.census.count:
         notes += low_score_causes(scores)
@@ -67,6 +74,12 @@ def _high_cut(scores: Scores) -> Iterator[str]:
             f"No prediction scores below {lowest:.3g}, so they seem to have been cut already, "
             "which lowers AP. Save them with a threshold such as 0.001."
         )
+
+
+def _conf_in_percent(scores: Scores) -> Iterator[str]:
+    conf = scores.conf or 0
+    if conf > 1 and scores.census.count and scores.census.score_range[1] <= 1:
+        yield f"No prediction reaches --conf {conf:g}, since all scores are 1 or less."
 
 
 def _impossible_areas(scores: Scores) -> tuple[str, ...]:

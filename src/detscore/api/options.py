@@ -9,9 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from detscore.formats.disk.files import FilePath, read_lines
+from detscore.formats.joining.classes import find_classes
+from detscore.formats.joining.file_names import find_files
 from detscore.formats.joining.keys import find_keys
 from detscore.formats.joining.labels import as_key
-from detscore.formats.joining.sides import find_classes, find_files
 from detscore.formats.options import ReadOptions
 from detscore.protocols.benchmarks import default_protocol, named_protocol
 from detscore.protocols.protocol import Protocol, SizeRange

@@ -1,7 +1,7 @@
 """From whatever the user has to two checked tables that share their images and classes."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from detscore.formats.joining.units import (
     without_pixel_shapes,
 )
 from detscore.formats.options import ReadOptions
-from detscore.formats.recognising import COCO, FOLDER, YAML, format_of, stated_format
+from detscore.formats.recognising import COCO, OPEN_IMAGES, TABLE, format_of, stated_format
 from detscore.tables.checks import checked_predictions, checked_truth
 from detscore.tables.detections import GroundTruth, Predictions
 from detscore.tables.errors import InputError
@@ -55,7 +55,7 @@ def read_truth(
         truth = replace(truth, images=replace(truth.images, folders=[folder_of(truth, images)]))
     truth = with_listed_sizes(truth, options)
     if truth.normalised:
-        truth = with_picture_sizes(truth, options)
+        truth = with_picture_sizes(truth, options, workers)
     return in_pixels(truth) if truth.normalised and has_sizes(truth) else truth
 
 
@@ -77,8 +77,9 @@ def read_both(
         )
     stated = stated_format(options.get("pred_format"), "--pred-format")
     options = {**options, "pred_format": stated}
-    is_coco = format_of(given_predictions, stated) == COCO
-    read = _with_coco_predictions if is_coco else _with_other_predictions
+    format = format_of(given_predictions, stated)
+    read = _with_named_columns if format in (COCO, TABLE, OPEN_IMAGES) else _with_bare_numbers
+    is_coco = format == COCO
     tables = read(given_truth, given_predictions, task, options, workers)
     return fitted(*tables, given_predictions, task, options, is_coco=is_coco, any_class=any_class)
 
@@ -127,29 +128,31 @@ def _are_image_dicts(given: Any) -> bool:
     return isinstance(first, Mapping) and "labels" in first and "category_id" not in first
 
 
-def _with_coco_predictions(
+def _with_named_columns(
     given_truth: Any, given: Any, task: Task | None, options: ReadOptions, workers: Workers
 ) -> tuple[GroundTruth, Predictions]:
     shapes = needed_shapes(task) if task else SHAPES
 
-    def read_predictions() -> Predictions | InputError:
+    def read_predictions(workers: Workers) -> Predictions | InputError:
         if isinstance(given, Predictions):
             return given
         try:
-            return checked_predictions(read_coco_predictions(given, shapes, workers))
+            if format_of(given, options.get("pred_format") or "") == COCO:
+                return checked_predictions(read_coco_predictions(given, shapes, workers))
+            from detscore.formats import dispatch
+
+            found = dispatch.read_predictions(given, shapes, None, options, workers)
+            return checked_predictions(found)
         except InputError as error:
             return error
 
     truth = None
-    if format_of(given_truth, "") in (FOLDER, YAML):
-        # Small files keep one core busy, which leaves the others to the predictions.
-        jobs: list[Callable[[], Any]] = [
-            partial(read_truth, given_truth, options, workers, shapes),
-            read_predictions,
-        ]
-        truth, predictions = workers._replace(progress=None).map("", lambda job: job(), jobs)
+    if format_of(given_truth, "") != COCO:
+        # Other formats' readers often keep just one core busy, which leaves the rest to these.
+        labels = partial(read_truth, given_truth, options, shapes=shapes)
+        truth, predictions = workers.together(labels, read_predictions)
     else:
-        predictions = read_predictions()
+        predictions = read_predictions(workers)
     if isinstance(predictions, InputError):
         # A fault in the ground truth comes first: it is what reveals swapped arguments.
         read_truth(truth or given_truth, options, workers, ())
@@ -161,7 +164,7 @@ def _with_coco_predictions(
     return truth, predictions
 
 
-def _with_other_predictions(
+def _with_bare_numbers(
     given_truth: Any, given: Any, task: Task | None, options: ReadOptions, workers: Workers
 ) -> tuple[GroundTruth, Predictions]:
     """The labels come first, with any keypoints, since they settle how bare numbers are read."""

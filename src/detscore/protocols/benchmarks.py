@@ -94,8 +94,9 @@ def named_protocol(name: str, task: Task) -> Protocol:
         return ultralytics_release(version)
     protocol = PROTOCOLS.get(name.lower())
     if protocol is None:
+        hint = " YOLOv8 and later use ultralytics." if family.startswith("yolo") else ""
         raise InputError(
-            f"There is no protocol {quoted(name)}. Choose from {', '.join(PROTOCOL_NAMES)}."
+            f"There is no protocol {quoted(name)}. Choose from {', '.join(PROTOCOL_NAMES)}.{hint}"
         )
     return COCO_POSES if protocol is COCO and task == "keypoints" else protocol
 

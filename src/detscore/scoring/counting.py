@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from detscore.kernels.counting import count_by_class, scores_in_lane
+from detscore.scoring.lanes import LANES_PER_WORD
 from detscore.scoring.matching import Outcomes
 from detscore.scoring.scene import Scene
-from detscore.tables.arrays import Floats, Longs
+from detscore.tables.arrays import Floats, Longs, blank
 
 
 class Rates(NamedTuple):
@@ -52,12 +54,22 @@ def _share(part: int, whole: int) -> float:
 
 def best_f1_score(scene: Scene, outcomes: Outcomes, lane: int) -> float:
     """The score at which F1 over all classes together peaks; of equal peaks, the highest."""
-    scores = scene.predictions.score[scene.ranked.rows]
-    hits = np.sort(scores[outcomes.true_positives(lane)])[::-1]
+    hits, false = (_sorted_scores(scene, outcomes, lane, side) for side in range(2))
     if not len(hits):
+        scores = scene.predictions.score[scene.ranked.rows]
         return float(scores.min()) if len(scores) else nan
-    false = np.sort(scores[outcomes.false_positives(lane)])
+    hits = hits[::-1]
     return peak_f1(hits, len(false) - np.searchsorted(false, hits), outcomes.totals[:, 0].sum())
+
+
+def _sorted_scores(scene: Scene, outcomes: Outcomes, lane: int, side: int) -> Floats:
+    """Of the lane's true positives (side 0) or false positives (side 1), rising."""
+    word, bit = divmod(lane, LANES_PER_WORD)
+    rows, words = scene.ranked.rows, outcomes.predictions[word]
+    scores = blank(rows.shape)
+    scores = scores[: scores_in_lane(scene.predictions.score, rows, words, side, bit, scores)]
+    scores.sort()
+    return scores
 
 
 def peak_f1(hits: Floats, fp: Longs, objects: int) -> float:
@@ -67,14 +79,15 @@ def peak_f1(hits: Floats, fp: Longs, objects: int) -> float:
     return float(hits[(tp / (tp + fp + objects)).argmax()])
 
 
-def class_counts(scene: Scene, outcomes: Outcomes, lanes: range, conf: float) -> Longs:
-    """TP, FP and FN by lane and class, for lanes of the first view."""
-    kept = np.flatnonzero(scene.predictions.score[scene.ranked.rows] >= conf)
-    labels = scene.predictions.label[scene.ranked.rows[kept]]
-    objects = outcomes.totals[:, 0]
-    counts = np.empty((len(lanes), len(objects), 3), np.int64)
-    for index, lane in enumerate(lanes):
-        tp = np.bincount(labels[outcomes.true_positives(lane, kept)], minlength=len(objects))
-        fp = np.bincount(labels[outcomes.false_positives(lane, kept)], minlength=len(objects))
-        counts[index] = np.column_stack([tp, fp, objects - tp])
-    return counts
+def class_counts(scene: Scene, outcomes: Outcomes, conf: float) -> Longs:
+    """TP, FP and FN by threshold and class, in the first view."""
+    found, objects, parts = scene.predictions, outcomes.totals[:, 0], []
+    thresholds = outcomes.lanes.shape[1]
+    for word, first in enumerate(range(0, thresholds, LANES_PER_WORD)):
+        lanes = min(thresholds - first, LANES_PER_WORD)
+        counts = np.zeros((len(objects), 2 * lanes), np.int64)
+        words = outcomes.predictions[word]
+        count_by_class(found.score, found.label, scene.ranked.rows, words, conf, counts)
+        parts.append(counts.reshape(len(objects), lanes, 2))
+    tp, fp = np.concatenate(parts, axis=1).T
+    return np.stack([tp, fp, objects - tp], axis=-1)

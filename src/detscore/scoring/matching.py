@@ -1,5 +1,7 @@
 """The second stage: from overlaps to each prediction's outcome in every lane."""
 
+from copy import copy
+
 import numpy as np
 
 from detscore.kernels.matching import Matcher
@@ -36,6 +38,12 @@ class Outcomes:
 
     def false_positives(self, lane: int, positions: Rows = EVERY_ROW) -> Bools:
         return _in_lane(self.predictions[..., 1], lane, positions)
+
+    def at(self, positions: Ints | Longs) -> "Outcomes":
+        """With the outcomes of these predictions alone, in this order, and of all objects."""
+        chosen = copy(self)
+        chosen.predictions = self.predictions.take(positions, axis=1)
+        return chosen
 
     def required_objects(self, lane: int) -> Bools:
         return _in_lane(self.required, lane, EVERY_ROW)

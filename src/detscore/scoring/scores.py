@@ -233,8 +233,7 @@ class Scores:
 
     @cached_property
     def _counts(self) -> Longs:
-        lanes = range(len(self.protocol.iou_thresholds))
-        return class_counts(self.scene, self.outcomes, lanes, self._operating_rates[0])
+        return class_counts(self.scene, self.outcomes, self._operating_rates[0])
 
     def _group_ap(self, name: str, images: Bools) -> Floats:
         """By class and threshold, on these images alone."""

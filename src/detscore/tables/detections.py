@@ -51,10 +51,14 @@ class Table:
 
     def __getitem__(self: AnyTable, rows: Rows) -> AnyTable:
         chosen: dict[str, Any] = {"record": np.ascontiguousarray(self.records[rows])}
+        if not isinstance(rows, slice) and np.asarray(rows).dtype == bool:
+            rows = np.flatnonzero(rows)
         for field in fields(self):
             column = getattr(self, field.name)
             if isinstance(column, np.ndarray):
-                chosen[field.name] = np.ascontiguousarray(column[rows])
+                # For rows of several numbers, `take` is several times faster than indexing.
+                part = column[rows] if isinstance(rows, slice) else column.take(rows, axis=0)
+                chosen[field.name] = np.ascontiguousarray(part)
             elif isinstance(column, Masks | Ragged):
                 chosen[field.name] = column[rows]
         return replace(self, **chosen)

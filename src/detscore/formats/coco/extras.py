@@ -91,6 +91,9 @@ class JsonExtras(Extras):
     def chosen(self, rows: Ints) -> Extras:
         return JsonExtras(self.members[rows], self.name)
 
+    def __iter__(self) -> Iterator[str]:
+        return super().__iter__() if self.members.values.size else iter(())
+
     def __contains__(self, name: object) -> bool:
         # Spares decoding every record to learn that a field such as crowdIndex is absent.
         if isinstance(name, str) and name.isascii():

@@ -150,7 +150,7 @@ class JsonBlocks:
         """In the pages of a block that nothing refers to any more, since new ones cost time."""
         pages = self._spare.pop() if self._spare else None
         if pages is None or len(pages) < size:
-            pages = mapped((2 * size,), np.uint8)
+            pages = mapped((size + size // 16,), np.uint8)
         room = np.frombuffer(pages.data, np.uint8, size)
         weakref.finalize(room, self._spare.append, pages)
         return room

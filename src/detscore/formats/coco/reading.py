@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from detscore.formats.coco.json_documents import DocumentReader
@@ -10,8 +9,8 @@ from detscore.formats.coco.records import Document
 from detscore.formats.coco.schema import Schema, annotation_schema, result_schema
 from detscore.formats.coco.tables import ground_truth_of, predictions_of
 from detscore.formats.disk.files import opened
-from detscore.formats.outlines import quadrilaterals
-from detscore.tables.detections import AnyTable, GroundTruth, Predictions
+from detscore.formats.outlines import with_corners
+from detscore.tables.detections import GroundTruth, Predictions
 from detscore.workers import Workers
 
 
@@ -23,24 +22,18 @@ class JsonShards(NamedTuple):
 def read_coco_truth(given: Any, shapes: Collection[str], workers: Workers) -> GroundTruth:
     schema = annotation_schema(_scanned(shapes))
     truth = ground_truth_of(_document(given, "ground truth", schema, workers), workers)
-    return _with_corners(truth) if "corners" in shapes else truth
+    return with_corners(truth) if "corners" in shapes else truth
 
 
 def read_coco_predictions(given: Any, shapes: Collection[str], workers: Workers) -> Predictions:
     schema = result_schema(_scanned(shapes))
     predictions = predictions_of(_document(given, "predictions", schema, workers), workers)
     # Predicted polygons are masks, unless oriented boxes alone are asked for.
-    return _with_corners(predictions) if list(shapes) == ["corners"] else predictions
+    return with_corners(predictions) if list(shapes) == ["corners"] else predictions
 
 
 def _scanned(shapes: Collection[str]) -> Collection[str]:
     return {*shapes, "masks"} if "corners" in shapes else shapes
-
-
-def _with_corners(table: AnyTable) -> AnyTable:
-    if table.corners is not None or not table.masks:
-        return table
-    return replace(table, corners=quadrilaterals(table.masks))
 
 
 def _document(given: Any, role: str, schema: Schema, workers: Workers) -> Document:
