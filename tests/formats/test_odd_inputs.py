@@ -3,7 +3,7 @@
 import pytest
 
 from detscore import InputError, average_precision, evaluate, read_ground_truth
-from support.label_files import voc_object, write
+from support.label_files import FOUND, coco_document, coco_records, voc_object, write
 
 YOLO = {"gt/a.txt": "0 .25 .4 .3 .4", "gt/b.txt": "1 .6 .5 .2 .6"}
 YOLO_FOUND = {"pred/a.txt": "0 .25 .4 .3 .4 .9", "pred/b.txt": "1 .6 .5 .2 .6 .8"}
@@ -287,3 +287,53 @@ def test_images_that_fit_in_two_folders(tmp_path):
     write(tmp_path, YOLO | {f"all/{at}/{stem}.png": (8, 8) for at in "xy" for stem in "ab"})
     with pytest.raises(InputError, match="several folders"):
         read_ground_truth(tmp_path / "gt", images=tmp_path / "all")
+
+
+@pytest.mark.parametrize("given", ["output", "output/inference"])
+def test_a_detectron2_run_stands_for_its_results(tmp_path, given):
+    run = {
+        "output/metrics.json": '{"data_time": 0.1, "total_loss": NaN}\n' * 2,
+        "output/inference/val_coco_format.json": coco_document(),
+        "output/inference/val/coco_instances_results.json": coco_records(FOUND),
+    }
+    root = write(tmp_path, run)
+    assert len(evaluate(coco_document(), root / given).predictions) == len(FOUND)
+    write(root, {"output/inference/test/coco_instances_results.json": []})
+    with pytest.raises(InputError, match="holds several files"):
+        evaluate(coco_document(), root / given)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("best.pt", b"PK\x03\x04", "is a model or a pickle"),
+        ("results.csv", "   epoch,   metrics/mAP50(B)\n1,0.5\n", "is a training log"),
+        ("metrics.json", '{"data_time": 0.1, "total_loss": NaN}\n' * 2, "is a training log"),
+    ],
+)
+def test_a_runs_other_files_are_named_for_what_they_are(tmp_path, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        evaluate(coco_document(), write(tmp_path, {name: content}) / name)
+
+
+def test_cvat_shapes_past_the_lines_that_libxml2_counts(tmp_path):
+    box = '<box label="a" xtl="1" ytl="1" xbr="5" ybr="5"/>'
+    xml = f'<annotations><image name="a.png">{box}{chr(10) * 70_000}{box * 2}</image></annotations>'
+    source = read_ground_truth(write(tmp_path, {"annotations.xml": xml})).source
+    places = [source.describe(row).rpartition(":")[2] for row in range(3)]
+    assert places == ["1", "a.png[1]", "a.png[2]"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "cause"),
+    [
+        ({"label": " ", "points": [[0, 0], [9, 9]]}, "has no class"),
+        ({"label": "a", "points": [[0, 0], [9, float("nan")]]}, "not a finite number"),
+        ({"label": "a", "points": [[0, 0], [9, None]]}, "wrong kind"),
+    ],
+)
+def test_a_faulty_rectangle_is_named_after_a_flat_one_is_left_out(tmp_path, shape, cause):
+    shapes = [{"label": "a", "points": [[0, 0], [0, 9]]}, shape]
+    document = {"shapes": [each | {"shape_type": "rectangle"} for each in shapes]}
+    with pytest.raises(InputError, match=rf"shapes\[1\] .*{cause}"):
+        read_ground_truth(write(tmp_path, {"a.json": document}))

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
@@ -20,12 +21,18 @@ WORDS = {"": "nan", MISSING.lower(): "nan", "true": "1", "false": "0", "yes": "1
 
 def csv_head(path: FilePath) -> tuple[str, list[list[str]]]:
     """The separator, and the rows among which the header must be."""
-    lines = read_head(path, HEAD_BYTES).splitlines()[:MOST_TITLE_ROWS]
+    lines = head_lines(path)
     separator = _separator(lines)
     readers = (
         csv.reader([line[: 1 << 16]], delimiter=separator, skipinitialspace=True) for line in lines
     )
     return separator, [next(reader, []) for reader in readers]
+
+
+def head_lines(path: FilePath) -> list[str]:
+    return re.split("\r\n?|\n", read_head(path, HEAD_BYTES), maxsplit=MOST_TITLE_ROWS)[
+        :MOST_TITLE_ROWS
+    ]
 
 
 def _separator(head: Sequence[str]) -> str:

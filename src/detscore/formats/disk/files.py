@@ -66,7 +66,8 @@ def decoded(data: bytes, path: FilePath) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{os.fsdecode(path)}:{line} is not UTF-8 text. Save it as UTF-8."
+            f"{os.fsdecode(path)}:{line} is not UTF-8 text: it may be Windows-1252 or another old "
+            'encoding. Save it as UTF-8, which Excel calls "CSV UTF-8".'
         ) from None
 
 

@@ -9,7 +9,8 @@ from io import BytesIO
 
 import pyarrow as pa
 
-from detscore.formats.disk.files import decoded, opened, read_head
+from detscore.formats.disk.csv_files import head_lines
+from detscore.formats.disk.files import decoded, opened
 from detscore.formats.tabular.buffers import POOL
 from detscore.workers import Workers
 
@@ -25,7 +26,7 @@ def read_csv_blocks(
     import pyarrow.csv as csv
 
     # Arrow would take a run of spaces for empty fields, and a quote after a space for text.
-    if separator == " " or f'{separator} "' in read_head(path):
+    if separator == " " or f"{separator} " in head_lines(path)[skipped - 1]:
         return None
     types = {str(at): pa.float64() if each else pa.string() for at, each in enumerate(are_numbers)}
     syntax = csv.ParseOptions(
@@ -43,26 +44,12 @@ def read_csv_blocks(
         return csv.read_csv(pa.py_buffer(block), reading, syntax, cells, POOL)
 
     try:
-        return list(_parsed("Reading CSV", parse, _blocks(path, b'"'), workers).columns)
+        return list(parsed_blocks("Reading CSV", parse, line_blocks(path, b'"'), workers).columns)
     except pa.ArrowInvalid:
         return None
 
 
-def read_json_blocks(path: str, workers: Workers) -> pa.Table:
-    """Raises one of Arrow's errors if a column has values of several types."""
-    return _parsed("Reading JSON Lines", lambda _, text: json_table(text), _blocks(path), workers)
-
-
-def json_table(lines: bytes) -> pa.Table:
-    import pyarrow.json
-
-    if not lines or lines.isspace():
-        return pa.Table.from_arrays([], [])
-    settings = pyarrow.json.ReadOptions(use_threads=False, block_size=ARROW_BLOCK_BYTES)
-    return pyarrow.json.read_json(pa.py_buffer(lines), settings, memory_pool=POOL)
-
-
-def _parsed(
+def parsed_blocks(
     stage: str, parse: Callable[[int, bytes], pa.Table], blocks: Iterator[bytes], workers: Workers
 ) -> pa.Table:
     tables: list[pa.Table] = []
@@ -73,10 +60,10 @@ def _parsed(
         return True
 
     workers.feed(lambda numbered: parse(*numbered), enumerate(blocks), take)
-    return pa.concat_tables(tables or [json_table(b"")], promote_options="permissive")
+    return pa.concat_tables(tables or [pa.table({})], promote_options="permissive")
 
 
-def _blocks(path: str, quote: bytes = b"") -> Iterator[bytes]:
+def line_blocks(path: str, quote: bytes = b"") -> Iterator[bytes]:
     """Whole lines of UTF-8. A block does not end between a pair of `quote` marks."""
     with opened(path) as file:
         is_utf8 = json.detect_encoding(file.peek(4)[:4]).startswith("utf-8")

@@ -1,13 +1,12 @@
 """Loads a data frame, or the files of a table, as one Arrow table."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from detscore.formats.disk.files import read_head, read_json, read_text
+from detscore.formats.disk.files import read_head
 from detscore.formats.disk.shards import ShardSource, kind_of
 from detscore.formats.options import ReadOptions
 from detscore.formats.tabular.pandas_frames import from_pandas
@@ -39,8 +38,10 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
         tables = list(map(partial(with_partition_keys, given=name), tables, paths))
         sources = [Source(path, "Parquet") for path in paths]
     elif kind == "json" or head.startswith(("{", "[")):
+        from detscore.formats.tabular.json_tables import read_json_table
+
         tables = workers.map(
-            "Reading JSON Lines", partial(_read_json, workers=within_file), list(paths)
+            "Reading JSON", partial(read_json_table, workers=within_file), [*paths]
         )
         sources = [Source(path, "JSON Lines") for path in paths]
     else:
@@ -111,19 +112,3 @@ def load_frame(frame: Any, name: str) -> Loaded:
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise InputError(f"{name} cannot be read as a table: {error}.") from None
     return Loaded(table, RowSource(Source(name, f"{library} table")))
-
-
-def _read_json(path: str, workers: Workers) -> pa.Table:
-    from detscore.formats.tabular.blocks import json_table, read_json_blocks
-
-    try:
-        if read_head(path).lstrip().startswith("["):  # pandas' orient="records"
-            import msgspec
-
-            return json_table(msgspec.json.Encoder().encode_lines(read_json(path)))
-        with suppress(pa.ArrowException):
-            return read_json_blocks(path, workers)
-        # Arrow may find one type for the whole file, or else names the row.
-        return json_table(read_text(path).encode())
-    except (pa.ArrowException, UnicodeError) as error:
-        raise InputError(f"{path} is not a table in JSON Lines: {error}.") from None

@@ -162,8 +162,9 @@ def read_footer(path: str) -> FileMetaData:
     with opened(path), _reading(path) as file:
         footer = file.metadata
     groups = [footer.row_group(at) for at in range(footer.num_row_groups)]
-    stated = sum(max(group.total_byte_size, 8 * group.num_rows) for group in groups)
+    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
     # A run of equal values takes no room, however long it is.
+    stated = sum(max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks)
     check_expansion(stated, Path(path).stat().st_size, path)
     return footer
 
@@ -176,6 +177,8 @@ def _reading(path: str, footer: FileMetaData | None = None) -> Iterator[ParquetR
             file = ParquetReader(POOL)
             file.open(stream, metadata=footer, pre_buffer=False, buffer_size=BUFFER_BYTES)
             yield file
+    except MemoryError:  # Arrow has one of its own, which says nothing of the file.
+        raise
     except (pa.ArrowException, OSError, ValueError) as error:
         cause = str(error).strip().rstrip(".")
         raise InputError(f"{path} is not a whole Parquet file: {cause}.") from None

@@ -1,6 +1,7 @@
 """An Arrow table's columns as NumPy columns, whatever types they came in."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from typing import Any
 
@@ -44,6 +45,7 @@ class Sheet:
         self.workers = workers
         self.ready = ready
         self._labels: dict[str, Labels] = {}
+        self._parts_thousands: dict[str, bool] = {}
         self.stored = stored_facts(table, source.name)
 
     @classmethod
@@ -165,33 +167,31 @@ class Sheet:
 
     def floats(self, cells: pa.Array, role: str, row_of: Callable[[int], Any]) -> NDArray[Any]:
         """With NaN for an empty cell. `row_of` gives the row that a cell belongs to."""
-        try:
-            cells = cells if is_number(cells.type) else _as_floats(cells)
-        except pa.ArrowException:
-            fields = ["" if field is None else str(field) for field in cells.to_pylist()]
-            values = csv_numbers(fields)
-            faulty = np.isinf(values)
-            if _may_part_thousands(cells):
-                faulty |= np.array(["," in field for field in fields])
-            if faulty.any():
-                expected = "a number" if cells.type == self.column(role).type else "numbers"
-                raise self.wrong(role, int(row_of(int(faulty.argmax()))), expected) from None
-            return values
-        return floats_in(cells)
+        if is_number(cells.type):
+            return floats_in(cells)
+        with suppress(pa.ArrowException):
+            return floats_in(cells.cast(pa.float64()))
+        is_column = cells.type == self.column(role).type
+        if role not in self._parts_thousands:
+            whole = self.column(role) if is_column else cells
+            self._parts_thousands[role] = _may_part_thousands(whole)
+        if is_text(cells.type) and not self._parts_thousands[role]:
+            import pyarrow.compute as pc
+
+            with suppress(pa.ArrowException):
+                return floats_in(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+        fields = ["" if field is None else str(field) for field in cells.to_pylist()]
+        values = csv_numbers(fields)
+        faulty = np.isinf(values)
+        if self._parts_thousands[role]:
+            faulty |= np.array(["," in field for field in fields])
+        if faulty.any():
+            expected = "a number" if is_column else "numbers"
+            raise self.wrong(role, int(row_of(int(faulty.argmax()))), expected)
+        return values
 
 
-def _as_floats(cells: pa.Array) -> pa.Array:
-    import pyarrow.compute as pc
-
-    try:
-        return cells.cast(pa.float64())
-    except pa.ArrowInvalid:
-        if not is_text(cells.type) or _may_part_thousands(cells):
-            raise
-        return pc.replace_substring(cells, ",", ".").cast(pa.float64())
-
-
-def _may_part_thousands(cells: pa.Array) -> bool:
+def _may_part_thousands(cells: pa.Array | pa.ChunkedArray) -> bool:
     """Whether commas stand beside decimal points, or only as in 1,024, or 120,000 among others."""
     import pyarrow.compute as pc
 

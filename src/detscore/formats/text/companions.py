@@ -5,7 +5,7 @@ from pathlib import Path
 
 from detscore.formats.building import Draft
 from detscore.formats.disk.files import read_head
-from detscore.formats.disk.folders import entries, named, with_extension
+from detscore.formats.disk.folders import entries, may_have, named, with_extension
 from detscore.formats.joining.naming import class_names
 from detscore.formats.text.yolo_config import YoloConfig, config_in
 
@@ -23,11 +23,10 @@ def holds_rows(path: Path) -> bool:
 
 def row_files(folder: Path, files: list[str]) -> list[str]:
     """The text files, less class lists, image lists and notes. An image may be called test.jpg."""
-    return [
-        file
-        for file in with_extension(files, ".txt")
-        if not _is_companion(file) or holds_rows(folder / file)
-    ]
+    texts = with_extension(files, ".txt")
+    if not may_have(texts, "readme", *(f"{stem}.txt" for stem in COMPANIONS)):
+        return texts
+    return [file for file in texts if not _is_companion(file) or holds_rows(folder / file)]
 
 
 def _is_companion(file: str) -> bool:
