@@ -1,6 +1,5 @@
 """AP and recall under many weightings of the images, from outcomes that are laid out once."""
 
-from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -113,9 +112,7 @@ def _layout(scores: Scores, view: int) -> RecallLayout | CurveLayout:
     images = scene.predictions.image.take(scene.ranked.rows).take(positions)
 
     varying = np.flatnonzero(~always_false.take(positions)).astype(np.int32)
-    # Gathered once, since every lane reads them.
-    own = copy(outcomes)
-    own.predictions = outcomes.predictions.take(positions.take(varying), axis=1)
+    own = outcomes.at(positions.take(varying))
 
     def listed(chosen: list[Bools]) -> tuple[Ints, Longs]:
         """The chosen ranks of each lane in turn, and where each lane's each class starts."""

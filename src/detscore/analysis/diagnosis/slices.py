@@ -92,8 +92,7 @@ def _slices(
 ) -> Iterator[tuple[str, Slice]]:
     """Leaves out those that have neither objects nor false positives among the `kept` positions."""
     ap, recall, _ = curves(scores.scene, outcomes, ranked, scores.workers)
-    reaching = copy(outcomes)
-    reaching.predictions = outcomes.predictions.take(kept, axis=1)
+    reaching = outcomes.at(kept)
     for view, name in enumerate(names):
         lane = view * outcomes.lanes.shape[1] + scores.operating_lane
         objects = int(outcomes.totals[:, view].sum())
