@@ -19,7 +19,7 @@ from benchmarks.data.label_folders import (
     YoloSegments,
     YoloText,
 )
-from benchmarks.workload import OURS, Workload
+from benchmarks.workload import NO_SLOWER, OURS, Workload
 
 # Aerial pictures: large, with many small objects.
 DOTA = shapes.Shape(
@@ -60,6 +60,8 @@ DEFAULT_WORKLOADS = {
         protocol="dota",
         figures=("mAP50",),
     ),
+    "yolo-small": _folders(YoloFolder(shapes.SMALL), "`small`", "hotcoco", target=NO_SLOWER),
+    "voc-small": _folders(VocFolder(shapes.SMALL), "`small`", "hotcoco", target=NO_SLOWER),
 }
 
 # globox and supervision take minutes on the whole set, and round boxes to 32 bits or to pixels.

@@ -193,6 +193,7 @@ def test_label_studio_turns_a_box_about_its_corner(tmp_path):
         ({"a.xml": "<annotation>\n<object>"}, r"a\.xml:2 is not valid XML"),
         ({"a.xml": f"<annotation>\n{voc_object('a', 'x234')}</annotation>"}, r"a\.xml:2.*<bndbox>"),
         ({"a.xml": "<annotation>", "b.xml": "</annotation>"}, r"a\.xml:1 is not valid XML"),
+        ({"a.xml": "", "b.xml": "<annotation/>"}, r"a\.xml:1 is not valid XML"),
         ({"a.xml": "<svg/>"}, "not Pascal VOC"),
         ({"a.csv": CSV + "a,cat,0.1,x,0.1,0.5"}, r"a\.csv:3 has no number as its xmax"),
         ({"a.csv": CSV + "a,cat,0,1,0,5,0,1,0,5"}, r"a\.csv:3 has more fields"),

@@ -76,6 +76,12 @@ def test_sizes_honour_exif_rotation(tmp_path, format, turn, size):
     assert read_ground_truth(root).images.sizes.tolist() == [size]
 
 
+def test_a_faulty_listed_size_is_named(tmp_path):
+    root = write(tmp_path, {"labels/a.txt": BOX, "sizes.csv": "a,40,16\nb,n/a,2\n"})
+    with pytest.raises(InputError, match="'b' needs a width and a height"):
+        read_ground_truth(root / "labels", image_sizes=root / "sizes.csv")
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [

@@ -164,6 +164,8 @@ def _classes(draft: Draft, names: Mapping[Key, str] | None) -> tuple[Classes, In
     """The classes, and the place among them of each that the rows use."""
     used = [key if isinstance(key, int) else tidy_name(key) for key in draft.label.values]
     ids = in_key_order(list({*used}) if names is None else list(names))
+    if used and not ids:
+        raise InputError("--names lists no classes.")
     spelled = [str(key) if names is None else names[key] for key in ids]
     found = find_keys(used, ids)
     if not all(isinstance(key, int) for key in used):

@@ -70,7 +70,7 @@ def format_of(given: Any, stated: str) -> str:
         return YAML
     if head[:1] in ("[", "{") or extension in (".json", ".jsonl"):
         return TABLE if _is_json_table(head) else _json_format(name, head)
-    if head[:1] == "<":
+    if head[:1] == "<" or extension == ".xml":
         return "cvat" if re.search(r"<annotations[\s>]", head) else "voc"
     if extension in (".csv", ".tsv") or re.search("(?i)x_?min", head):
         columns = {*re.findall("imageid|labelname|xmin|ymax", head.lower())}

@@ -10,7 +10,7 @@ from detscore.kernels.small_files import read_files
 from detscore.tables.arrays import Bytes, Longs
 
 FILES_PER_BATCH = 128
-FEWEST_BATCHES = 16
+FEWEST_BATCHES = 8
 """Where there are few files, each may be large."""
 ROOM_BYTES = 1 << 21
 

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from detscore.tables.arrays import Floats
 from detscore.tables.errors import InputError, quoted
 from detscore.workers import Workers
 
+OPTION = "--image-sizes"
 EXIF_ORIENTATION = 0x0112
 QUARTER_TURNS = (5, 6, 7, 8)
 
@@ -49,25 +51,28 @@ def _pillow_size(path: str) -> tuple[float, float]:
 
 def listed_sizes(given: Any) -> tuple[list[str], Floats]:
     """From a mapping or JSON of name: [width, height], a COCO file, or CSV with those columns."""
-    place = "--image-sizes" if isinstance(given, Mapping) else os.fsdecode(given)
+    place = OPTION if isinstance(given, Mapping) else os.fsdecode(given)
     if not isinstance(given, Mapping):
         given = read_json(given) if place.lower().endswith(".json") else _sizes_in_csv(place)
-    try:
-        if isinstance(given.get("images"), list) and isinstance(given["images"][0], dict):
-            given = {image["file_name"]: image for image in given["images"]}
-        pairs = [
-            (size["width"], size["height"]) if isinstance(size, Mapping) else size
-            for size in given.values()
-        ]
-        sizes = np.array(pairs, np.float64).reshape(len(pairs), 2)
-    except (AttributeError, LookupError, TypeError, ValueError):
-        raise InputError(
-            f'{place} must give each image a width and a height, like {{"a.jpg": [640, 480]}}.'
-        ) from None
-    names = list(map(str, given))
+    if isinstance(given, Mapping) and isinstance(images := given.get("images"), list):
+        with suppress(LookupError, TypeError):
+            given = {image["file_name"]: image for image in images}
+    example = 'like {"a.jpg": [640, 480]}'
+    if not isinstance(given, Mapping) or not (given or place == OPTION):
+        raise InputError(f"{place} must give each image a width and a height, {example}.")
+    names, sizes = list(map(str, given)), np.reshape([*map(_size, given.values())], (-1, 2))
     if (faulty := ~((sizes > 0) & np.isfinite(sizes)).all(axis=1)).any():
-        raise InputError(f"{place}: the size of {quoted(names[faulty.argmax()])} is not above 0.")
+        name = quoted(names[faulty.argmax()])
+        raise InputError(f"{place}: {name} needs a width and a height above 0, {example}.")
     return names, sizes
+
+
+def _size(given: Any) -> tuple[float, float]:
+    try:
+        width, height = (given["width"], given["height"]) if hasattr(given, "keys") else given
+        return float(width), float(height)
+    except (LookupError, OverflowError, TypeError, ValueError):
+        return np.nan, np.nan
 
 
 def _sizes_in_csv(path: str) -> dict[str, Any]:

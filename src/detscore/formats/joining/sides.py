@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from detscore.formats.joining.classes import find_classes as find_classes
 from detscore.formats.joining.classes import on_labelled_classes
-from detscore.formats.joining.file_names import find_files as find_files
 from detscore.formats.joining.images import on_labelled_images
 from detscore.formats.joining.naming import class_names, renamed, with_model_names
 from detscore.formats.joining.units import in_same_units, sizes_by_name, with_sizes

@@ -141,20 +141,14 @@ class Sheet:
             return np.full((len(self), len(roles)), np.nan)
         numbers, columns = blank((len(self), len(roles))), list(map(self.column, roles))
 
-        def fill(first: int) -> InputError | None:
+        def fill(first: int) -> None:
             for side, role in enumerate(roles):
                 start = first
                 for chunk in columns[side].slice(first, ROWS_PER_PIECE).chunks:
-                    try:
-                        values = self.floats(chunk, role, start.__add__)
-                    except InputError as error:  # Returned, so that the earliest is the one told.
-                        return error
+                    values = self.floats(chunk, role, start.__add__)
                     numbers[start : (start := start + len(chunk)), side] = values
-            return None
 
-        pieces = list(range(0, len(self), ROWS_PER_PIECE))
-        for error in filter(None, self.workers.map("Reading the table", fill, pieces)):
-            raise error
+        self.workers.map("Reading the table", fill, list(range(0, len(self), ROWS_PER_PIECE)))
         return numbers
 
     def flags(self, role: str) -> Bools:
