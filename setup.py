@@ -16,10 +16,10 @@ GENERATED = Path("build/cython-checked" if CHECK_BOUNDS else "build/cython")
 
 # Fused multiply-add is off, since it would change the last bit of an overlap.
 if sys.platform == "win32":
-    FLAGS = ["/fp:strict", "/FIintrin.h"]
+    FLAGS = ["/fp:strict", "/FIintrin.h", "/DPREFETCH=(void)"]
     FLAGS += ["/DLEADING_ZEROS=_lzcnt_u64", "/DTRAILING_ZEROS=_tzcnt_u64"]
 else:
-    FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
+    FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-DPREFETCH=__builtin_prefetch"]
     FLAGS += ["-DLEADING_ZEROS=__builtin_clzll", "-DTRAILING_ZEROS=__builtin_ctzll"]
 
 extensions = [

@@ -21,6 +21,7 @@ if not cython.compiled:
         WordRows,
         Words,
         memcpy,
+        prefetch,
     )
 
 
@@ -102,6 +103,10 @@ def rank_in_images(
             stop: Size = starts[image + 1] - starts[0]
             if first == stop:
                 continue
+            # In a shuffled file, the next image's rows lie all over memory.
+            for position in range(stop, min(2 * stop - first, rows.shape[0])):
+                prefetch(cython.address(scores[rows[position]]))
+                prefetch(cython.address(labels[rows[position]]))
             sort_descending(
                 cython.address(rows[first]),
                 stop - first,

@@ -19,6 +19,7 @@ if not cython.compiled:
         Size,
         Word,
         WordPointer,
+        prefetch,
         trailing_zeros,
     )
 
@@ -147,6 +148,10 @@ class Pairing:
                 if count and starts[image + 1] > starts[image]:
                     self._index(first, count)
                 for position in range(starts[image] - starts[0], starts[image + 1] - starts[0]):
+                    # In a shuffled file, an image's rows lie all over memory.
+                    coming: Size = rows[min(position + 16, rows.shape[0] - 1)]
+                    prefetch(cython.address(self.prediction_labels[coming]))
+                    prefetch(cython.address(self.overlap.prediction_hulls[coming, 0]))
                     class_set: Size = self.class_set_of[
                         self._class(self.prediction_labels[rows[position]])
                     ]

@@ -10,6 +10,7 @@ from libc.string cimport memcmp, memcpy, memmove
 cdef extern from * nogil:
     int leading_zeros "LEADING_ZEROS"(uint64_t bits)
     int trailing_zeros "TRAILING_ZEROS"(uint64_t bits)
+    void prefetch "PREFETCH"(const void* address)
 
 ctypedef void Void
 ctypedef Py_ssize_t Size

@@ -53,6 +53,7 @@ ConstFloatPointer: TypeAlias = Any
 
 leading_zeros: Callable[[int], int]  # Of a word that is not 0.
 trailing_zeros: Callable[[int], int]
+prefetch: Callable[[object], None]
 PyLong_AsLongLongAndOverflow: Callable[[object, object], int]
 memcmp: Callable[[object, object, int], int]
 memcpy: Callable[[object, object, int], None]

@@ -17,7 +17,7 @@ def sampling_step(prediction_count: int) -> int:
 
 def sampled_boxes(table: AnyTable, step: int) -> AnyTable:
     """Of one image in every `step`."""
-    return with_shapes_of(table[table.image % step == 0], "bbox")
+    return with_shapes_of(table[(np.arange(len(table.images)) % step == 0)[table.image]], "bbox")
 
 
 class Census:

@@ -52,11 +52,11 @@ def rank_rows(
     keys, filled = blank((len(counting),), np.uint64), 0
 
     def pack(first: int) -> Words:
-        piece = counting[first : first + RANKED_PER_PIECE]
-        packed = np.empty(len(piece), np.uint64)
-        return packed[: packer.pack(first, piece, packed)]
+        piece = slice(first, first + RANKED_PER_PIECE)
+        return keys[first : first + packer.pack(first, counting[piece], keys[piece])]
 
     def append(packed: Words) -> bool:
+        """Closes the gap that the positions left out so far have made."""
         nonlocal filled
         keys[filled : filled + len(packed)] = packed
         filled += len(packed)
