@@ -85,6 +85,15 @@ def test_a_closed_pipe(files, flags):
     assert (process.returncode, process.stderr) == (128 + signal.SIGPIPE, "")
 
 
+@pytest.mark.parametrize("name", ["out.json", "out.csv", "out.parquet", "voc"])
+def test_no_room_for_a_file(files, tmp_path, name):
+    """A cap on the size of files stands in for a full disk."""
+    script = "from resource import *; setrlimit(RLIMIT_FSIZE, (200, 200)); import detscore.__main__"
+    command = [sys.executable, "-B", "-c", script, "convert", files[0], tmp_path / name]
+    assert f"{name} cannot be written" in refusal(capped(command))
+    assert set(tmp_path.iterdir()) == set(files)
+
+
 def test_an_unreadable_file(files, tmp_path):
     """A link to itself, since permissions do not stop root."""
     (link := tmp_path / "loop.json").symlink_to(link)

@@ -7,6 +7,8 @@ import json
 import subprocess
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
@@ -17,6 +19,7 @@ pytestmark = needs_linux
 
 SQUARE = [0, 0, 10, 10]
 TRIANGLE = [[0, 0, 9, 0, 9, 9]]
+NESTED_ENTITIES = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else 0}">' for n in range(10))
 QUICK = {"megabytes": 400, "seconds": 5}
 
 
@@ -54,10 +57,11 @@ def test_the_size_of_a_value(truth):
         ([180, 240], {"bbox": [0, 0, 1e200, 1]}, "limit of 1e+150"),
         ([1, 1 << 40], {"segmentation": TRIANGLE}, "limit of 1,048,576 pixels a side"),
         ([99_999, 99_999], {"segmentation": TRIANGLE}, "4,294,967,295 in all"),
+        ([180, 240], {"segmentation": {"size": [2**30] * 2, "counts": [2**60]}}, "pixels a side"),
         ([180, 240], {"segmentation": [[0, 0, 1e12, 0, 9, 9]]}, "limit of 100,000,000"),
         ([99, 1 << 20], {"segmentation": [[0, 0, 1e6, 50] * 9999]}, "limit of 16,777,216 times"),
     ],
-    ids=["box", "mask side", "mask pixels", "polygon extent", "polygon crossings"],
+    ids=["box", "mask side", "mask pixels", "runs", "polygon extent", "polygon crossings"],
 )
 def test_shapes(tmp_path, size, shape, limit):
     labels = truth_of([box(1, 1, SQUARE, segmentation=TRIANGLE)])
@@ -99,10 +103,7 @@ def test_whole_curves(tmp_path, found):
     [
         ('<!ENTITY e9 "at">', "entity '&e9;'. As a limit"),
         ('<!ENTITY e9 SYSTEM "beside.txt">', "entity '&e9;'. As a limit"),
-        (
-            "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else 0}">' for n in range(10)),
-            "entity",
-        ),
+        (NESTED_ENTITIES, "entity"),
     ],
     ids=["plain", "external", "nested"],
 )
@@ -114,6 +115,24 @@ def test_xml_entities(tmp_path, found, entities, limit):
         f"<object><name>c&e9;</name><bndbox>{corners}</bndbox></object></annotation>"
     )
     assert limit in refusal(capped_eval(tmp_path / "1.xml", found, **QUICK))
+
+
+def test_entities_in_an_attribute(tmp_path, found):
+    (tmp_path / "cvat.xml").write_text(
+        f'<!DOCTYPE annotations [{NESTED_ENTITIES}]><annotations><image name="&e9;"/></annotations>'
+    )
+    assert "entity" in refusal(capped_eval(tmp_path / "cvat.xml", found, **QUICK))
+
+
+@pytest.mark.parametrize(
+    ("inside", "limit"),
+    [("<a>" * 1_000_000, "256"), (f"<a>{'x' * 11_000_000}</a>", "limit")],
+    ids=["nesting", "one text"],
+)
+def test_xml(tmp_path, found, inside, limit):
+    (tmp_path / "1.xml").write_text(f"<annotation>{inside}</annotation>")
+    message = refusal(capped_eval(tmp_path / "1.xml", found, **QUICK))
+    assert limit in message.partition("1.xml")[2]
 
 
 def test_yaml_aliases(tmp_path, found):
@@ -130,6 +149,26 @@ def test_decompressed_size(truth, tmp_path):
     (tmp_path / "found.json.gz").write_bytes(gzip.compress(b'{"info": "') + text * 1000)
     process = capped_eval(truth, tmp_path / "found.json.gz", megabytes=2000, seconds=10)
     assert "limit on decompressed size" in refusal(process)
+
+
+def repeated_row(path, rows, groups, **more):
+    """Equal values take next to no room in Parquet."""
+    row = {"image_id": 1, "category_id": 1, "score": 1.0, **dict.fromkeys("xywh", 9.0), **more}
+    table = pa.table({name: pa.repeat(value, rows) for name, value in row.items()})
+    with pq.ParquetWriter(path, table.schema, data_page_size=1 << 30, compression="zstd") as writer:
+        for _ in range(groups):
+            writer.write_table(table)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("rows", "groups", "more"),
+    [(1 << 20, 12, {}), (1, 60, {"keypoints": [1.0] * (1 << 20)})],
+    ids=["rows", "lists"],
+)
+def test_the_decompressed_size_of_parquet(truth, tmp_path, rows, groups, more):
+    found = repeated_row(tmp_path / "found.parquet", rows, groups, **more)
+    assert "limit on decompressed size" in refusal(capped_eval(truth, found, **QUICK))
 
 
 def test_the_pixels_of_a_picture(tmp_path, found):

@@ -18,21 +18,13 @@ from detscore.workers import Progress
 
 LOOPBACK = "127.0.0.1"
 SECONDS_TO_CONNECT = 10
-ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
-KEEP_FREED_MEMORY = {
-    "MALLOC_TRIM_THRESHOLD_": 256 << 20,
-    "MALLOC_MMAP_THRESHOLD_": 32 << 20,
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-}
-"""Dask has glibc return memory at once, after which every array starts with page faults."""
 
 Work = Callable[..., Any]
 
 
 def local_cluster(workers: int, dashboard: int | None = None, memory_limit: str = "auto") -> Any:
     """On loopback only, since whoever can reach a Dask port can run code through it."""
-    settings = {f"{ENVIRONMENT}.{name}": value for name, value in KEEP_FREED_MEMORY.items()}
-    with dask.config.set(settings), _children_silenced():
+    with _children_silenced():
         cluster = LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
