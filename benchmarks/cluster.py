@@ -11,7 +11,7 @@ from benchmarks.child import peak_megabytes
 from benchmarks.data.cache import cached_paths
 from benchmarks.data.parquet_shards import ParquetShards
 from benchmarks.data.shapes import COCO
-from detscore.distributed.cluster import client_of, local_cluster
+from detscore.distributed.connecting import client_of, local_cluster
 
 WORST_CASE = replace(COCO, name="one-class-tied", classes=1, tied_scores=True)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from detscore.distributed.cluster import client_of, local_cluster
+from detscore.distributed.connecting import client_of, local_cluster
 
 
 @pytest.fixture(scope="package")

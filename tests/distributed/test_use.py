@@ -16,7 +16,7 @@ from detscore import InputError, evaluate
 from detscore.api.evaluation import scorer
 from detscore.cli.main import commands
 from detscore.distributed import shards
-from detscore.distributed.cluster import client_of, local_cluster
+from detscore.distributed.connecting import client_of, local_cluster
 from support.processes import COMMAND
 from support.scenes import box, random_scene, truth_of, write
 from support.shards import write_shards

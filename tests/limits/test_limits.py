@@ -57,7 +57,7 @@ def test_the_size_of_a_value(truth):
         ([180, 240], {"bbox": [0, 0, 1e200, 1]}, "limit of 1e+150"),
         ([1, 1 << 40], {"segmentation": TRIANGLE}, "limit of 1,048,576 pixels a side"),
         ([99_999, 99_999], {"segmentation": TRIANGLE}, "4,294,967,295 in all"),
-        ([180, 240], {"segmentation": {"size": [2**30] * 2, "counts": [2**60]}}, "pixels a side"),
+        ([2**30] * 2, {"segmentation": {"size": [2**30] * 2, "counts": [2**60]}}, "pixels a side"),
         ([180, 240], {"segmentation": [[0, 0, 1e12, 0, 9, 9]]}, "limit of 100,000,000"),
         ([99, 1 << 20], {"segmentation": [[0, 0, 1e6, 50] * 9999]}, "limit of 16,777,216 times"),
     ],

@@ -1,5 +1,6 @@
 import functools
 import json
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -252,3 +253,13 @@ def test_a_terminal_gets_a_progress_bar_unless_it_is_declined(one_cat, monkeypat
     validate(finding(1), one_cat)
     printed = capsys.readouterr()
     assert ("Running the model" in printed.err, printed.out) == (True, "")
+
+
+def test_the_model_runs_on_the_calling_thread_and_no_other_outlives_it(tmp_path):
+    def failing(pictures):
+        raise RuntimeError(threading.current_thread().name)
+
+    data, before = data_set(tmp_path, random_scene(0)[0]), set(threading.enumerate())
+    with pytest.raises(RuntimeError, match="MainThread"):
+        validate(failing, data, batch_size=2)
+    assert set(threading.enumerate()) <= before

@@ -92,9 +92,8 @@ def convert(
 def _target_format(target: FilePath, to: str | None) -> str:
     path, kind = Path(target), kind_of(target)
     by_extension = "coco" if kind == "json" else kind
-    if (kind == "parquet" and path.suffix.lower() == ".gz") or re.search(
-        r"(?i)\.(jsonl|ndjson)", path.name
-    ):
+    is_lines = re.search(r"(?i)\.(jsonl|ndjson)", path.name)
+    if is_lines or (kind == "parquet" and path.suffix.lower() == ".gz"):
         raise InputError(f"{path} must end in .json, .csv, .tsv or .parquet, or be a folder.")
     named = [name for name in FOLDER_TARGETS if name in re.findall("[a-z]+", path.name.lower())]
     format = to.lower() if to else by_extension or (named[0] if len(named) == 1 else None)

@@ -8,11 +8,11 @@ from typing import Any, NoReturn
 
 import click
 
-from detscore.cli.options import Command
+from detscore.cli.options import stacked
 from detscore.tables.errors import InputError
 from detscore.tables.extras import require_libraries
 
-CLUSTER_OPTIONS = (
+cluster_options = stacked(
     click.option(
         "--scheduler", metavar="ADDRESS", help="Score Parquet shards on this Dask cluster."
     ),
@@ -29,12 +29,6 @@ CLUSTER_OPTIONS = (
         help="With --workers, serve Dask's dashboard at 127.0.0.1:PORT. It needs Bokeh.",
     ),
 )
-
-
-def cluster_options(command: Command) -> Command:
-    for option in reversed(CLUSTER_OPTIONS):
-        command = option(command)
-    return command
 
 
 @contextmanager
@@ -55,7 +49,7 @@ def cluster_client(
     local = None
     with ExitStack() as stack:
         try:
-            from detscore.distributed.cluster import client_of, local_cluster
+            from detscore.distributed.connecting import client_of, local_cluster
 
             if workers:
                 local = stack.enter_context(local_cluster(workers, dashboard))

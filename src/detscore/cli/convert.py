@@ -11,7 +11,7 @@ from detscore.present.terminal import printable
 from detscore.tables.tasks import SHAPE_OF_TASK
 
 
-@click.command("convert", short_help="Write labels or predictions in another format.")
+@click.command("convert")
 @click.argument("source")
 @click.argument("target")
 @click.option(

@@ -1,8 +1,5 @@
-"""Starts or reaches a Dask cluster, and follows the work on it."""
+"""Hands work to a Dask cluster, and follows it there."""
 
-import logging
-import os
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,60 +8,12 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 import dask
-from distributed import Client, KilledWorker, LocalCluster, get_worker
+from distributed import KilledWorker, get_worker
 
-from detscore.tables.errors import InputError, quoted
+from detscore.tables.errors import InputError
 from detscore.workers import Progress
 
-LOOPBACK = "127.0.0.1"
-SECONDS_TO_CONNECT = 10
-
 Work = Callable[..., Any]
-
-
-def local_cluster(workers: int, dashboard: int | None = None, memory_limit: str = "auto") -> Any:
-    """On loopback only, since whoever can reach a Dask port can run code through it."""
-    with _children_silenced():
-        cluster = LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            memory_limit=memory_limit,
-            host=LOOPBACK,
-            dashboard_address=f"{LOOPBACK}:{dashboard or 0}",
-            scheduler_kwargs={"dashboard": dashboard is not None},
-            preload=[__name__],
-            silence_logs=logging.CRITICAL,
-        )
-    if dashboard and cluster.scheduler.http_server.port != dashboard:
-        cluster.close()
-        raise InputError(f"--dashboard: the port {dashboard} cannot be used. Choose another.")
-    return cluster
-
-
-@contextmanager
-def _children_silenced() -> Iterator[None]:
-    """Those started meanwhile have no stderr. Ctrl-C reaches them even as Python starts up."""
-    stderr = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
-
-
-def dask_setup(worker: Any) -> None:
-    """Dask runs this in each local worker. Ctrl-C reaches them too, but is for the caller."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logging.disable(logging.ERROR)  # The caller gets every error that matters.
-
-
-def client_of(scheduler: Any) -> Any:
-    try:
-        return Client(scheduler, timeout=SECONDS_TO_CONNECT)
-    except (OSError, ValueError) as error:
-        raise InputError(f"The scheduler {quoted(scheduler)} cannot be reached: {error}") from None
 
 
 class Cluster(NamedTuple):

@@ -15,6 +15,7 @@ from detscore.distributed.partitioning import image_ranges, lane_batches, rankin
 from detscore.distributed.rows import NO_IMAGES, ShardRows, concatenated, portable
 from detscore.distributed.survey import StandIns
 from detscore.distributed.tallies import Lane
+from detscore.protocols.protocol import Protocol
 from detscore.scoring import summary
 from detscore.scoring.census import Census, sampling_step
 from detscore.scoring.curves import Figures
@@ -87,15 +88,7 @@ class ClusterScores(Scores):
         for copy, images in enumerate(groups.values(), 1):
             objects = _objects_in(outline, images)
             lanes += [Lane(copy * words * LANES_PER_WORD + at, objects) for at in main_lanes]
-        batches = lane_batches(lanes, cluster.thread_count)
-        ap, recall, samples = (
-            np.stack(by_lane, axis=1).reshape(
-                len(self.totals), len(views) + len(groups), thresholds, *by_lane[0].shape[1:]
-            )
-            for by_lane in zip(
-                *stages.lane_figures(cluster, slices, batches, protocol), strict=True
-            )
-        )
+        ap, recall, samples = _drawn(cluster, slices, lanes, protocol)
         del slices
 
         figures = Figures(*(each[:, : len(views)] for each in (ap, recall, samples)))
@@ -163,6 +156,20 @@ class ClusterScores(Scores):
         self._operating_rates = conf, rates
         counts = np.sum(over_slices(operating.counts_reaching, lanes, conf), axis=0)
         self._counts = np.dstack([counts, self.objects - counts[..., 0]])
+
+
+def _drawn(
+    cluster: Cluster, slices: list[Any], lanes: list[Lane], protocol: Protocol
+) -> list[Floats]:
+    """The fields of `Figures`, by class, then by view or group of images, then by threshold."""
+    batches = lane_batches(lanes, cluster.thread_count)
+    by_lane = stages.lane_figures(cluster, slices, batches, protocol)
+    thresholds = len(protocol.iou_thresholds)
+    shape = len(lanes[0].objects), len(lanes) // thresholds, thresholds
+    return [
+        np.stack(field, axis=1).reshape(*shape, *field[0].shape[1:])
+        for field in zip(*by_lane, strict=True)
+    ]
 
 
 def _objects_in(outline: Scores, images: Bools) -> Longs:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from itertools import pairwise
 
-import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image
 
 from detscore.formats.disk.files import FilePath
 from detscore.formats.disk.pictures import picture_paths
+from detscore.formats.disk.pixels import UNREADABLE, read_rgb
 from detscore.tables.arrays import Floats
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError, counted, quoted
@@ -40,18 +40,10 @@ def opened_batches(
 
 
 def _opened(path: str, stated_size: Floats) -> Image.Image:
-    """In RGB, and turned as its EXIF tag says, unless the labels state the size as stored."""
     width, height = stated_size.tolist()
     try:
-        with Image.open(path) as stored:
-            is_upright = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
-            picture = stored if is_upright else ImageOps.exif_transpose(stored) or stored
-            if picture.size != stored.size == (width, height):
-                picture = stored
-            if picture.mode.startswith("I;16"):  # Converting would clip it, and not scale it.
-                picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-            picture = picture.convert("RGB")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        picture, _ = read_rgb(path, stated_size)
+    except UNREADABLE as error:
         raise InputError(f"{path} cannot be read as a picture: {error}") from None
     # Labelling tools do swap the two numbers, while their boxes are right.
     if width > 0 and sorted(picture.size) != sorted([width, height]):

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -16,7 +15,7 @@ from detscore.api.evaluation import score_tables, warned
 from detscore.api.options import Options, check_options, selection_of
 from detscore.api.result import Result
 from detscore.formats.disk.files import FilePath
-from detscore.formats.disk.writing import maybe_compressed, written_whole
+from detscore.formats.disk.writing import check_writable, maybe_compressed, written_whole
 from detscore.formats.joining.labels import as_key
 from detscore.formats.joining.naming import class_names
 from detscore.formats.reading import read_truth
@@ -71,9 +70,9 @@ def validate(
     names = stated_names(model) if given_names is None else class_names(given_names)
     paths = needed_pictures(truth, _chosen_images(truth, options), options.get("images"))
     inputs = [data, truth.source.name, *options.values(), *paths.values()]
-    if save is not None:
+    if save is not None:  # Before the model has run for an hour.
         check_apart(save, [data], options)
-        _check_writable(save, inputs)
+        check_writable(save, inputs=inputs)
 
     collector = Collector(truth, task)
     run = runner_of(model, wants_masks=collector.may_take("masks"))
@@ -105,16 +104,6 @@ def _with_bar(steps: list[list[int]], *, shown: bool) -> Iterable[list[int]]:
     if not (shown and (console.is_terminal or console.is_jupyter)):
         return steps
     return track(steps, "Running the model", console=console, transient=True)
-
-
-class _TrialOverError(Exception):
-    pass
-
-
-def _check_writable(path: FilePath, inputs: list[Any]) -> None:
-    """Before the model has run for an hour."""
-    with suppress(_TrialOverError), written_whole(path, inputs=inputs):
-        raise _TrialOverError
 
 
 def _save(predictions: Predictions, truth: GroundTruth, path: FilePath, inputs: list[Any]) -> None:

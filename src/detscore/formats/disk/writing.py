@@ -17,27 +17,49 @@ def written_whole(path: FilePath, *, inputs: Iterable[object] = ()) -> Iterator[
     It lies beside `path`, in folders made as needed, and has the same extension. A path that cannot
     be written fails before the block runs. Those `inputs` that are not paths are passed over.
     """
-    name = os.fsdecode(path)
-    # Through a link, it is the file that is replaced and not the link.
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".{os.urandom(6).hex()}.part{target.suffix}"
-    try:
+    with _drafted(path, inputs) as (draft, target):
+        yield draft
+        draft.replace(target)
+
+
+def check_writable(path: FilePath, *, inputs: Iterable[object] = ()) -> None:
+    """Fails as `written_whole` would, ahead of long work."""
+    with _drafted(path, inputs):
+        pass
+
+
+@contextmanager
+def _drafted(path: FilePath, inputs: Iterable[object]) -> Iterator[tuple[Path, Path]]:
+    with _target_of(path) as (name, target):
+        draft = _hidden_beside(target, target.suffix)
         if target.exists():
             if not target.is_file():
                 raise InputError(f"{name} is a folder or a device. Give the name of a file.")
             if any(_is_same_file(target, given) for given in inputs):
                 raise InputError(f"{name} is one of the inputs. Choose another file to write.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(exist_ok=False)
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        yield draft
-        draft.replace(target)
+        try:
+            draft.touch(exist_ok=False)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield draft, target
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+@contextmanager
+def _target_of(path: FilePath) -> Iterator[tuple[str, Path]]:
+    """Through a link, it is the file that is replaced and not the link."""
+    name = os.fsdecode(path)
+    try:
+        yield name, Path(os.path.realpath(path))
     except OSError as error:
         raise InputError(f"{name} cannot be written: {error.strerror or error}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+def _hidden_beside(target: Path, suffix: str = "") -> Path:
+    return target.parent / f".{os.urandom(6).hex()}.part{suffix}"
 
 
 def _is_same_file(target: Path, given: object) -> bool:
@@ -52,23 +74,21 @@ def folder_written_whole(path: FilePath) -> Iterator[Path]:
     """
     import shutil
 
-    name, target = os.fsdecode(path), Path(os.path.realpath(path))
-    draft = target.parent / f".{os.urandom(6).hex()}.part"
-    try:
+    with _target_of(path) as (name, target):
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise InputError(f"{name} is already there. Give a new or an empty folder.")
         if target == Path.cwd():
             raise InputError(f"{name} is the current folder. Give a new folder inside it.")
-        draft.mkdir(parents=True)
-        yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-            target.rmdir()  # It fails if a file has appeared there since.
-        draft.rename(target)
-    except OSError as error:
-        raise InputError(f"{name} cannot be written: {error.strerror or error}.") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        draft = _hidden_beside(target)
+        try:
+            draft.mkdir(parents=True)
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+                target.rmdir()  # It fails if a file has appeared there since.
+            draft.rename(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 from detscore.formats.joining.file_names import without_extension
 from detscore.formats.joining.units import has_sizes
 from detscore.formats.writers.records import picked
-from detscore.formats.writers.safe_names import renaming_notes
+from detscore.formats.writers.safe_names import renaming_notes, told_apart
 from detscore.protocols.skeletons import SIGMA_FIELDS
 from detscore.tables.catalogs import Attributes, Key
 from detscore.tables.detections import GroundTruth, Predictions
@@ -63,20 +63,17 @@ class Cargo:
             if not (table.source.is_table and name in table.images.attributes)
         }
 
+    @property
+    def has_names_only(self) -> bool:
+        """Whether the classes have no ids but their names."""
+        return [*self.table.classes.ids] == [*self.table.classes.names]
+
     def with_class_names(self, spelling: Callable[[str], str]) -> tuple["Cargo", list[str]]:
         """With the names as a format's reader will spell them, but still distinct; and notes."""
         classes = self.table.classes
         wanted = list(map(spelling, classes.names))
-        taken = {
-            "",
-            *(name for name, own in zip(wanted, classes.names, strict=True) if name == own),
-        }
-        names = []
-        for name, own, key in zip(wanted, classes.names, classes.ids, strict=True):
-            is_twin = name in taken and (name != own or not name)
-            names.append(spelling(f"{name} (id {key})") if is_twin else name)
-            taken.add(name)
-        ids = names if [*classes.ids] == [*classes.names] else classes.ids
+        names = told_apart(classes.names, wanted, classes.ids)
+        ids = names if self.has_names_only else classes.ids
         table = replace(self.table, classes=replace(classes, ids=ids, names=names))
         return replace(self, table=table), renaming_notes("class", classes.names, wanted, names)
 

@@ -30,42 +30,33 @@ def write(cargo: Cargo, path: Path, workers: Workers) -> list[str]:
     table, notes = cargo.table, []
     if table.normalised:
         cargo.require_sizes("COCO JSON")
-    images, classes = table.images, table.classes
-    columns = dict(cargo.row_attributes)
-    is_bare = not (classes.declared or any(images.file_names) or cargo.is_joined)
-    if isinstance(table, GroundTruth) or not is_bare:
-        image_ids = images.keys if images.has_ids else whole_ids(images.keys)
-        is_named = [*classes.ids] == [*classes.names]
-        table = replace(
-            table,
-            images=replace(images, keys=image_ids),
-            classes=replace(classes, ids=whole_ids(classes.ids) if is_named else classes.ids),
-        )
+    # Predictions need a document only to name images or classes that no labels name for them.
+    is_truth = isinstance(table, GroundTruth)
+    has_names = table.classes.declared or any(table.images.file_names)
+    is_document = is_truth or (has_names and not cargo.is_joined)
+    if is_document or cargo.is_joined:
+        table = _with_whole_ids(cargo)
+    fields = dict(cargo.row_attributes)
     if isinstance(table, GroundTruth):
+        fields |= _label_fields(cargo, table, workers)
         if "corners" in cargo.shapes and table.corners is not None:
             table = replace(table, masks=polygon_masks(Ragged.from_rows(table.corners)))
-        columns |= _label_fields(cargo, table, workers)
         if cargo.shapes and np.isnan(table.area).any():
             notes.append(
                 "COCO JSON needs an area for each label. That of its mask, pose or oriented box "
                 "was taken, so the boxes' figures by size may change."
             )
     elif cargo.is_joined:
-        # Beside numbers that were made up here, the names fit the labels as they were.
-        if table.images.keys != images.keys:
-            columns["file_name"] = picked(cargo.image_names, table.image)
-        if table.classes.ids != classes.ids:
-            columns["category_name"] = picked(classes.names, table.label)
-    if isinstance(table, GroundTruth) or "corners" not in cargo.shapes:
+        fields |= _names_beside_new_ids(cargo, table)
+    if is_truth or "corners" not in cargo.shapes:
         table = replace(table, corners=None)
-    is_list = isinstance(table, Predictions) and (is_bare or cargo.is_joined)
     with maybe_compressed(path) as stream:
-        if not is_list:
+        if is_document:
             catalogs = {"images": _images(cargo, table), "categories": table.classes.records()}
             head = {"info": {"description": "Converted by detscore"}, "licenses": [], **catalogs}
             stream.write(JSON.encode(head)[:-1] + b',"annotations":')
-        write_records(stream, table, columns, workers)
-        stream.write(b"\n" if is_list else b"}\n")
+        write_records(stream, table, fields, workers)
+        stream.write(b"}\n" if is_document else b"\n")
     return notes
 
 
@@ -79,6 +70,26 @@ def write_records(
         stream.write((b"," if rows.start else b"") + JSON.encode(records)[1:-1])
         workers.report("Writing", rows.start + len(records), len(table))
     stream.write(b"]")
+
+
+def _with_whole_ids(cargo: Cargo) -> GroundTruth | Predictions:
+    """Images and classes that have only names are numbered."""
+    images, classes = cargo.table.images, cargo.table.classes
+    if not images.has_ids:
+        images = replace(images, keys=whole_ids(images.keys))
+    if cargo.has_names_only:
+        classes = replace(classes, ids=whole_ids(classes.ids))
+    return replace(cargo.table, images=images, classes=classes)
+
+
+def _names_beside_new_ids(cargo: Cargo, numbered: Predictions) -> dict[str, Sequence[Any]]:
+    """By these, the predictions still fit the labels as they were before converting."""
+    fields: dict[str, Sequence[Any]] = {}
+    if numbered.images.keys != cargo.table.images.keys:
+        fields["file_name"] = picked(cargo.image_names, numbered.image)
+    if cargo.has_names_only:
+        fields["category_name"] = picked(numbered.classes.names, numbered.label)
+    return fields
 
 
 def _label_fields(cargo: Cargo, truth: GroundTruth, workers: Workers) -> dict[str, Sequence[Any]]:
@@ -120,7 +131,6 @@ def _areas(cargo: Cargo, truth: GroundTruth, workers: Workers) -> Floats:
 def _images(cargo: Cargo, table: GroundTruth | Predictions) -> list[Any]:
     images = table.images
     columns: dict[str, Sequence[Any]] = {
-        "id": images.keys,
         "file_name": images.file_names if images.has_ids else cargo.image_names,
     }
     for name, sides in zip(("width", "height"), images.sizes.T.tolist(), strict=True):

@@ -54,7 +54,7 @@ def flat_table(cargo: Cargo, segmentation: pa.Array | pa.ChunkedArray | None) ->
             of_images[name] = pa.array(sides, from_pandas=True)
 
     columns = {}
-    if [*classes.ids] != [*classes.names]:
+    if not cargo.has_names_only:
         columns["category_id"] = values_array(classes.ids).take(table.label)
     if [*map(str, classes.ids)] != [*classes.names] or not columns:
         columns["category_name"] = values_array(classes.names).take(table.label)

@@ -1,11 +1,13 @@
-"""Makes names of files from users' text, which may lead anywhere or be one name on some disks."""
+"""Makes names from users' text, which may lead anywhere, or be one name to a disk or a reader."""
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from unicodedata import normalize
 
 from detscore.formats.disk.folders import SYSTEM_FILES
 from detscore.formats.joining.file_names import base_name, without_extension
+from detscore.tables.catalogs import Key
 from detscore.tables.errors import counted, quoted
 
 LONGEST_BYTES = 200
@@ -37,6 +39,22 @@ def image_stems(names: Sequence[str], taken: Sequence[str] = ()) -> tuple[list[s
     bases = [str(base_name(path)) for path in paths]
     stems = safe_names(bases if len(set(bases)) == len(set(paths)) else paths, taken)
     return stems, renaming_notes("image", names, bases, stems)
+
+
+def told_apart(names: Sequence[str], spelled: Sequence[str], ids: Sequence[Key]) -> list[str]:
+    """A name that is `spelled` as nothing, or as another one, gets its id after it.
+
+    >>> told_apart(["cat ", "cat", " "], ["cat", "cat", ""], [1, 2, 3])
+    ['cat (id 1)', 'cat', '(id 3)']
+    """
+    unchanged = [bool(new) and new == old for old, new in zip(names, spelled, strict=True)]
+    taken, distinct = {"", *compress(names, unchanged)}, []
+    for name, key, is_unchanged in zip(spelled, ids, unchanged, strict=True):
+        distinct.append(
+            name if is_unchanged or name not in taken else f"{name} (id {key})".lstrip()
+        )
+        taken.add(name)
+    return distinct
 
 
 def renaming_notes(

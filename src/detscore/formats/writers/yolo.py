@@ -1,8 +1,8 @@
 """Writes YOLO's text files: a data set with its data.yaml, or predictions with their scores."""
 
 import json
-from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -36,32 +36,33 @@ MOST_UNNAMED_CLASSES = 10_000
 
 
 def write(cargo: Cargo, folder: Path, workers: Workers) -> list[str]:
-    cargo, renamed = cargo.with_class_names(tidy_name)
+    cargo, notes = cargo.with_class_names(tidy_name)
     table = cargo.table
     if not table.normalised:
         cargo.require_sizes("YOLO")
-    is_truth = isinstance(table, GroundTruth)
-    losses = cargo.losses
-    if isinstance(table, GroundTruth):
-        cargo = replace(cargo, table=(table := table[~table.crowd]))
-    stems, notes = image_stems(cargo.image_names, ["classes"])
+    if isinstance(table, GroundTruth) and table.crowd.any():
+        table = table[~table.crowd]
+    stems, renamed = image_stems(cargo.image_names, ["classes"])
+    notes += renamed
     shape = _writable_shape(cargo, table)
     numbers, names = _class_numbers(table.classes)
-    labels = folder / ("labels/val" if is_truth else "labels")
     lines = partial(_lines, shape, numbers, _pose_length(table))
     texts = texts_by(table, table.image, len(stems), lines)
-    files = ((f"{s}.txt", text) for s, text in zip(stems, texts, strict=True) if text or is_truth)
-    write_files(labels, files, len(stems), workers)
-    if is_truth:
+    files = zip(map("{}.txt".format, stems), texts, strict=True)
+    if isinstance(table, GroundTruth):
+        write_files(folder / "labels" / "val", files, len(stems), workers)
         _write_config(cargo, folder, stems, names, table if shape == "keypoints" else None)
         copy_pictures(cargo, stems, folder / "images" / "val")
-    elif table.classes.declared or names != [*map(str, range(len(names)))]:
-        write_lines(labels / "classes.txt", names)
-    if numbers != [*table.classes.ids] != [*table.classes.names]:
+    else:
+        count = int(np.count_nonzero(np.bincount(table.image)))
+        write_files(folder / "labels", filter(itemgetter(1), files), count, workers)
+        if table.classes.declared or names != [*map(str, range(len(names)))]:
+            write_lines(folder / "labels" / "classes.txt", names)
+    if numbers != [*table.classes.ids] and not cargo.has_names_only:
         notes.append("YOLO cannot hold class ids, so classes were numbered from 0.")
     if shape == "masks":
         notes += _polygon_notes(table)
-    return renamed + notes + losses("YOLO", {shape, "unused classes", "sigmas"})
+    return notes + cargo.losses("YOLO", {shape, "unused classes", "sigmas"})
 
 
 def _writable_shape(cargo: Cargo, table: Table) -> str:
