@@ -77,6 +77,22 @@ def test_the_same_refusal(client, tmp_path, problem):
     assert problem in outcome_of_both(client, tmp_path, REFUSED[problem])
 
 
+@pytest.mark.parametrize(
+    "kind", [pa.string_view(), pa.large_string(), pa.dictionary(pa.int8(), pa.string())], ids=str
+)
+def test_names_of_any_type_in_folders_that_stand_for_a_column(client, tmp_path, kind):
+    for label, name in ((1, "cat"), (2, "dog")):
+        table = pa.Table.from_pylist(rows(4)).drop_columns("category_id")
+        table = table.append_column("class_name", [pa.array([name] * 4, kind)])
+        tags = pa.array([[{"tag": name}]] * 4, pa.list_(pa.struct({"tag": kind})))
+        table = table.append_column("tags", [tags])
+        (folder := tmp_path / f"category_id={label}").mkdir()
+        pq.write_table(table, folder / "part.parquet")
+    figures = outcome(tmp_path, client=client)
+    assert figures == outcome(tmp_path)
+    assert list(figures["per_class"]) == ["cat", "dog"]
+
+
 def test_polygons_that_are_oriented_boxes_in_one_shard_only(client, tmp_path):
     pentagon = rows(1, segmentation=[[*SQUARE, 0, 45]])
     shards = [rows(2, segmentation=[SQUARE]), rows(99, segmentation=[SQUARE]) + pentagon]

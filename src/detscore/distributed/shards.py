@@ -16,6 +16,7 @@ from detscore.formats.disk.shards import ShardSource, kind_of
 from detscore.formats.locating import locate
 from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import TABLE
+from detscore.formats.tabular.buffers import is_list
 from detscore.formats.tabular.loading import joined_shards, load_frame
 from detscore.formats.tabular.parquet import read_footer, read_row_groups, with_partition_keys
 from detscore.formats.tabular.roles import column_pairs
@@ -45,8 +46,21 @@ class Piece(Source):
         return super().describe(self.first + record)
 
     def cells(self, shards: str, table: pa.Table) -> Cells:
+        if "_view" in str(table.schema.types):
+            table = table.cast(pa.schema(map(_without_views, table.schema), table.schema.metadata))
         rows = np.arange(len(table), dtype=np.int32)
         return Cells(shards, table, np.full_like(rows, self.number), rows, {self.number: self})
+
+
+def _without_views(field: pa.Field) -> pa.Field:
+    """Arrow cannot take rows from its views of text, which Polars uses."""
+    kind = field.type
+    if pa.types.is_struct(kind):
+        kind = pa.struct(map(_without_views, kind))
+    elif is_list(kind):
+        kind = pa.large_list(_without_views(kind.value_field))
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return field.with_type(plain.get(kind, kind))
 
 
 def find_shards(given: Any, options: ReadOptions) -> Shards | None:
