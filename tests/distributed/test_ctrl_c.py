@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -18,8 +19,15 @@ pytestmark = needs_linux
 
 
 def workers_of(process):
-    children = psutil.Process(process.pid).children()
-    return [each for each in children if "--multiprocessing-fork" in each.cmdline()]
+    """Once both have started."""
+    while process.poll() is None:
+        time.sleep(0.01)
+        with suppress(psutil.NoSuchProcess):  # Imports run short commands.
+            children = psutil.Process(process.pid).children()
+            workers = [each for each in children if "--multiprocessing-fork" in each.cmdline()]
+            if len(workers) == 2:
+                return workers
+    pytest.fail(process.stdout.read().decode())
 
 
 @pytest.mark.parametrize("seconds_of_a_worker", [0, 3], ids=["starting", "matching"])
@@ -37,10 +45,9 @@ def test_it_stops_at_once_and_leaves_nothing(tmp_path, seconds_of_a_worker):
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        workers = []
-        while len(workers) < 2 or processor_seconds(workers[0]) < seconds_of_a_worker:
+        workers = workers_of(process)
+        while processor_seconds(workers[0]) < seconds_of_a_worker:
             assert process.poll() is None, "the run was not long enough to interrupt"
-            workers = workers_of(process)
             time.sleep(0.01)
         before = processor_seconds(process)
         os.killpg(process.pid, signal.SIGINT)

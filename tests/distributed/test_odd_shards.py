@@ -84,7 +84,7 @@ def test_names_of_any_type_in_folders_that_stand_for_a_column(client, tmp_path, 
     for label, name in ((1, "cat"), (2, "dog")):
         table = pa.Table.from_pylist(rows(4)).drop_columns("category_id")
         table = table.append_column("class_name", [pa.array([name] * 4, kind)])
-        tags = pa.array([[{"tag": name}]] * 4, pa.list_(pa.struct({"tag": kind})))
+        tags = pa.array([{"tag": name}] * 4, pa.struct({"tag": kind}))
         table = table.append_column("tags", [tags])
         (folder := tmp_path / f"category_id={label}").mkdir()
         pq.write_table(table, folder / "part.parquet")
