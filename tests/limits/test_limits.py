@@ -125,14 +125,11 @@ def test_entities_in_an_attribute(tmp_path, found):
 
 
 @pytest.mark.parametrize(
-    ("inside", "limit"),
-    [("<a>" * 1_000_000, "256"), (f"<a>{'x' * 11_000_000}</a>", "limit")],
-    ids=["nesting", "one text"],
+    "inside", ["<a>" * 1_000_000, f"<a>{'x' * 11_000_000}</a>"], ids=["nesting", "one text"]
 )
-def test_xml(tmp_path, found, inside, limit):
+def test_xml(tmp_path, found, inside):
     (tmp_path / "1.xml").write_text(f"<annotation>{inside}</annotation>")
-    message = refusal(capped_eval(tmp_path / "1.xml", found, **QUICK))
-    assert limit in message.partition("1.xml")[2]
+    assert "past a limit on XML" in refusal(capped_eval(tmp_path / "1.xml", found, **QUICK))
 
 
 def test_yaml_aliases(tmp_path, found):
