@@ -350,3 +350,29 @@ def test_shards_that_spell_their_columns_differently_lose_nothing(tmp_path, kind
     found = pd.DataFrame(rows[:1], columns=headers[0].split()).assign(score=0.5)
     counts = detscore.evaluate(tmp_path, found).operating_point
     assert (counts.tp, counts.fp, counts.fn) == (1, 0, 1)
+
+
+@pytest.mark.parametrize("kind", [pa.list_(pa.int16()), pa.large_list(pa.float32())])
+def test_boxes_as_lists_in_several_groups(tmp_path, kind):
+    cells = [[9, 9, 9, 9], [1, 2, 3, 4], None, [5, 6, 7, 8], [], [9, 9, 3, 3], [1, 2, 3]]
+    classes = ["cat" if cell else None for cell in cells]
+    table = pa.table({"image_id": range(7), "class": classes, "bbox": pa.array(cells, kind)})
+    even = table.take([0, 1, 3, 5]).cast(
+        table.schema.set(2, pa.field("bbox", pa.list_(pa.int8(), 4)))
+    )
+    pq.write_table(table[1:6], whole := tmp_path / "whole.parquet", row_group_size=2)
+    pq.write_table(table, faulty := tmp_path / "faulty.parquet", row_group_size=4)
+    for given in (table[1:6], even[1:], whole):
+        boxes = detscore.read_ground_truth(given).boxes_xywh.tolist()
+        assert boxes == [[1, 2, 3, 4], [5, 6, 7, 8], [9, 9, 3, 3]]
+    for given in (table, faulty):
+        with pytest.raises(InputError, match=r"\[6\]: bbox must be 4 numbers"):
+            detscore.read_ground_truth(given)
+
+
+def test_categories_that_no_row_uses_are_no_images_or_classes():
+    names = pd.Categorical(["b"], categories=["a", "b", "c"])
+    truth = detscore.read_ground_truth(
+        pd.DataFrame({"file": names, "class": names, "bbox": [[0, 0, 9, 9]]})
+    )
+    assert (list(truth.images.keys), list(truth.classes.names)) == (["b"], ["b"])

@@ -1,7 +1,7 @@
 """Between Arrow's arrays and NumPy's. PyArrow's own `to_numpy` and `array` import pandas, which
 takes longer than reading millions of rows does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,8 +23,16 @@ def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
+def is_text_dictionary(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_dictionary(kind)) and is_text(kind.value_type)
+
+
 def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def is_number_list(kind: pa.DataType) -> bool:
+    return is_list(kind) and is_number(kind.value_type)
 
 
 def numbers_in(array: pa.Array) -> NDArray[Any]:
@@ -44,7 +52,9 @@ def filled_in(array: pa.Array) -> Bools:
 
 
 def has_values(array: pa.Array) -> Bools:
-    """False for an empty cell, and for the NaN that NumPy and pandas put in one."""
+    """False for an empty cell or list, and for the NaN that NumPy and pandas put in one."""
+    if is_list(array.type):
+        return _spans(array)[1] > 0
     if not pa.types.is_floating(array.type):
         return filled_in(array)
     is_nan: Bools = np.isnan(floats_in(array))
@@ -55,6 +65,28 @@ def floats_in(array: pa.Array) -> NDArray[Any]:
     """With NaN for an empty cell."""
     values = numbers_in(array)
     return np.where(filled_in(array), values, np.nan) if array.null_count else values
+
+
+def even_rows(lists: pa.Array, width: int, fault: Callable[[int], Exception]) -> NDArray[Any]:
+    """(N, width) from lists of numbers, with NaN for an empty one. Any other is a `fault`."""
+    ends, lengths = _spans(lists)
+    values = floats_in(lists.values[int(ends[0]) : int(ends[-1])])
+    if (full := lengths == width).all():
+        return values.reshape(-1, width)
+    if (wrong := ~full & (lengths > 0)).any():
+        raise fault(int(wrong.argmax()))
+    rows = np.full((len(lists), width), np.nan)
+    rows[full] = values[(ends[:-1][full] - ends[0])[:, None] + np.arange(width)]
+    return rows
+
+
+def _spans(lists: pa.Array) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The rows' bounds in `lists.values`, and their lengths."""
+    if isinstance(lists, pa.FixedSizeListArray):
+        ends = (lists.offset + np.arange(len(lists) + 1)) * lists.type.list_size
+    else:
+        ends = numbers_in(lists.offsets) if len(lists) else np.zeros(1, np.int64)
+    return ends, np.diff(ends) * filled_in(lists) if lists.null_count else np.diff(ends)
 
 
 def texts_in(array: pa.Array) -> Ragged:
@@ -73,6 +105,17 @@ def arrow_texts(texts: Sequence[str]) -> pa.Array:
     encoded = [text.encode(errors="replace") for text in texts]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     return pa.StringArray.from_buffers(len(texts), *map(pa.py_buffer, (ends, b"".join(encoded))))
+
+
+def lists_of(rows: Ragged) -> pa.Array:
+    """For floats whose rows lie end to end."""
+    ends = pa.py_buffer(np.append(0, rows.stops))
+    values = pa.Array.from_buffers(
+        pa.float64(), len(rows.values), [None, pa.py_buffer(rows.values)]
+    )
+    return pa.Array.from_buffers(
+        pa.large_list(values.type), len(rows), [None, ends], children=[values]
+    )
 
 
 def offsets_in(lists: pa.Array) -> Longs:

@@ -7,7 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from detscore.formats.joining.labels import Labels
-from detscore.formats.tabular.buffers import filled_in, is_text, numbers_in, texts_in
+from detscore.formats.tabular.buffers import (
+    filled_in,
+    is_text,
+    is_text_dictionary,
+    numbers_in,
+    texts_in,
+)
 from detscore.kernels.rows import gather
 from detscore.tables.arrays import Longs, recoded
 
@@ -25,8 +31,8 @@ def labels_in(column: pa.ChunkedArray, *, are_typed: bool) -> Labels:
         return Labels(np.empty(0, np.int32), [])
     if pa.types.is_signed_integer(column.type):
         return integer_labels(column.chunks, len(column))
-    if is_text(column.type):
-        codes, values = Labels.of_texts(list(map(texts_in, column.chunks)))
+    if is_text(column.type) or is_text_dictionary(column.type):
+        codes, values = _texts(column)
         keys = [text.strip() or None for text in values]
     else:
         encoded = column.dictionary_encode().combine_chunks()
@@ -55,6 +61,25 @@ def integer_labels(chunks: Iterable[pa.Array], count: int) -> Labels:
     if has_gaps or (np.diff(places) < 0).any():
         gather((places - has_gaps).astype(np.int32), codes, codes)
     return Labels(codes, distinct[has_gaps:].tolist())
+
+
+def _texts(column: pa.ChunkedArray) -> Labels:
+    """A dictionary's entries that no row uses come back empty."""
+    if is_text(column.type):
+        return Labels.of_texts(list(map(texts_in, column.chunks)))
+    entries = Labels.of_texts([texts_in(chunk.dictionary) for chunk in column.chunks])
+    parts, first = [], 0
+    for chunk in column.chunks:
+        own = np.append(
+            entries.codes[first : (first := first + len(chunk.dictionary))], np.int32(-1)
+        )
+        parts.append(own[np.where(filled_in(chunk), numbers_in(chunk.indices), np.int64(-1))])
+    codes, used = np.concatenate(parts), np.zeros(len(entries.values) + 1, bool)
+    used[codes] = True
+    return Labels(
+        codes,
+        [text * is_used for text, is_used in zip(entries.values, used.tolist(), strict=False)],
+    )
 
 
 def _key(value: Any) -> Any:

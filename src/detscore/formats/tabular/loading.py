@@ -32,7 +32,8 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
     ready = NOTHING_READY
     within_file = workers if len(paths) == 1 else ONE_THREAD
     if kind == "parquet":
-        from detscore.formats.tabular.parquet import read_parquet, with_partition_keys
+        from detscore.formats.tabular.parquet import with_partition_keys
+        from detscore.formats.tabular.parquet_columns import read_parquet
 
         tables, ready = read_parquet(paths, pairs, workers)
         tables = list(map(partial(with_partition_keys, given=name), tables, paths))

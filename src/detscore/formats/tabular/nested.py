@@ -6,10 +6,20 @@ import numpy as np
 import pyarrow as pa
 
 from detscore.formats.coco.schema import Kind, Schema
-from detscore.formats.tabular.buffers import filled_in, is_list, is_text, offsets_in, texts_in
+from detscore.formats.tabular.buffers import (
+    even_rows,
+    filled_in,
+    is_list,
+    is_number_list,
+    is_text,
+    lists_of,
+    offsets_in,
+    texts_in,
+)
 from detscore.formats.tabular.sheet import Sheet
 from detscore.kernels.views import POLYGONS, RUN_LIST, RUN_STRING
-from detscore.tables.arrays import Floats
+from detscore.tables.arrays import Floats, blank
+from detscore.tables.errors import InputError
 from detscore.tables.masks import Masks, whole_sizes
 from detscore.tables.ragged import Ragged
 
@@ -28,14 +38,18 @@ def number_lists(sheet: Sheet, role: str) -> Ragged:
 
 def fixed_lists(sheet: Sheet, role: str, width: int) -> Floats:
     """(N, width), with NaN for an empty cell."""
-    lists = number_lists(sheet, role)
-    full = lists.lengths == width
-    if full.all():
-        return lists.values.reshape(-1, width)
-    if (wrong := ~full & (lists.lengths > 0)).any():
-        raise sheet.wrong(role, int(wrong.argmax()), f"{width} numbers")
-    numbers = np.full((len(sheet), width), np.nan)
-    numbers[full] = lists.values.reshape(-1, width)
+    if (titles := (sheet.roles[role],)) in sheet.ready.numbers:
+        return sheet.ready.numbers[titles]
+    column = sheet.column(role)
+    chunks = column.chunks if is_number_list(column.type) else [lists_of(number_lists(sheet, role))]
+    numbers, start = blank((len(sheet), width)), 0
+
+    def fault(row: int) -> InputError:
+        return sheet.wrong(role, start + row, f"{width} numbers")
+
+    for chunk in chunks:
+        numbers[start : start + len(chunk)] = even_rows(chunk, width, fault)
+        start += len(chunk)
     return numbers
 
 
@@ -51,8 +65,8 @@ def masks_in(sheet: Sheet) -> Masks:
         return _masks_from_json(sheet, column)
     else:
         parts = {"counts": column}
-    blank = Masks.none(len(sheet))
-    forms, characters, numbers = blank.forms, blank.characters, blank.numbers
+    none = Masks.none(len(sheet))
+    forms, characters, numbers = none.forms, none.characters, none.numbers
     for name in parts.keys() & {"counts", "runs", "polygons"}:
         part = parts[name]
         given = filled_in(part)

@@ -16,6 +16,7 @@ from detscore.formats.tabular.buffers import (
     has_values,
     is_number,
     is_text,
+    is_text_dictionary,
     rows_of,
 )
 from detscore.formats.tabular.label_columns import labels_in
@@ -124,7 +125,8 @@ class Sheet:
     def _numbered(self, role: str) -> Labels:
         if ready := self.ready.labels.get(self.roles[role]):
             return ready
-        column = self.column(role)
+        column = self.table[self.roles[role]]
+        column = column if is_text_dictionary(column.type) else self.column(role)
         if pa.types.is_nested(column.type) or pa.types.is_boolean(column.type):
             raise self.wrong(role, 0, "an integer or a string")
         labels = labels_in(column, are_typed=not self.source.is_text)
