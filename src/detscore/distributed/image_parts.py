@@ -11,7 +11,7 @@ from detscore.distributed.rows import ShardRows, concatenated, portable, without
 from detscore.distributed.tallies import Matched
 from detscore.formats.joining.units import in_pixels
 from detscore.protocols.protocol import Protocol
-from detscore.scoring.census import Census, sampled_boxes
+from detscore.scoring.census import Census
 from detscore.scoring.full_curves import curve_lanes
 from detscore.scoring.matching import match_scene
 from detscore.scoring.ranking import grouped
@@ -143,7 +143,9 @@ def matched_part(
         matched[number] = Matched(score[chosen], label[chosen], words.take(chosen, axis=1))
 
     own = Census(found)
-    sample = sampled_boxes(replace(found, image=found.image + first), plan.sampling_step)
+    # The images that `Census.sample` takes, by their places among all the images.
+    found = replace(with_shapes_of(found, "bbox"), image=found.image + first)
+    sample = found[found.image % plan.sampling_step == 0]
     assert isinstance(sample, ShardRows)
     lowest = score.min(initial=np.inf)
     return matched, PartCensus(
