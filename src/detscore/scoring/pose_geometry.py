@@ -18,7 +18,7 @@ EPSILON = 2.0**-52
 
 
 class PoseGeometry(Geometry):
-    predictions_per_piece = 8192
+    predictions_per_piece = 4096
 
     def __init__(
         self, truth: GroundTruth, predictions: Predictions, protocol: Protocol, workers: Workers
@@ -30,7 +30,7 @@ class PoseGeometry(Geometry):
         for table in (truth, predictions):
             _refuse_other_sizes(table, numbers)
         self.longest = max(poses.lengths.max(initial=0) for poses in (self.true, self.found))
-        self.extents, self.flagged = pose_extents(truth, workers, flagged_only=True)
+        extents, self.flagged = pose_extents(truth, workers, flagged_only=True)
         self.prediction_hulls, found_flags = pose_extents(predictions, workers, flagged_only=False)
 
         stated = truth.area if protocol.pose_area == "stated" else None
@@ -42,6 +42,8 @@ class PoseGeometry(Geometry):
         self.blank_predictions = found_flags == 0
         x, y, width, height = truth.boxes_xywh.T
         self.surroundings = np.column_stack([x - width, y - height, x + width * 2, y + height * 2])
+        around = np.column_stack([x - width, y - height, width * 3, height * 3])
+        self.extents = np.where(self.flagged[:, None] > 0, extents, around)
 
         variances = [
             _variances(truth, label, count // 3, protocol)
@@ -71,10 +73,9 @@ class PoseGeometry(Geometry):
     def _object_hulls(self, floor: float) -> Floats:
         """Farther than `reach` from an object, every point scores below the floor."""
         reach = np.sqrt(2 * self.widest * self.scales * -np.log(max(floor, 1e-300))) + 1e-6
-        corners = np.hstack([self.extents[:, :2], self.extents[:, :2] + self.extents[:, 2:]])
-        corners = np.where(self.flagged[:, None] > 0, corners, self.surroundings)
-        reach = 1.001 * reach[:, None]
-        return np.hstack([corners[:, :2] - reach, corners[:, 2:] - corners[:, :2] + 2 * reach])
+        hulls: Floats = np.outer(1.001 * reach, [-1, -1, 2, 2])
+        hulls += self.extents
+        return hulls
 
 
 def blank_poses(truth: GroundTruth, flagged: Ints | None = None) -> Bools:

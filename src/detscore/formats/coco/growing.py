@@ -145,5 +145,6 @@ class GrowingColumns:
         buffer = self.buffers.pop((name, "values"), Buffer())
         values = buffer.finish(buffer.size).view(dtype)
         if not values.size:
-            return Ragged.empty(self.count, dtype)
+            offsets = mapped((self.count,), np.int64)
+            return Ragged(values, offsets, offsets)
         return Ragged.from_lengths(values, self._rows((name, "lengths"), np.int32))
