@@ -45,10 +45,11 @@ def as_results(found: Columns) -> Any:
     return as_records(found) if found.keys() & {"segmentation", "keypoints"} else as_matrix(found)
 
 
-def image_batches(truth: dict[str, Columns]) -> list[Any]:
+def image_batches(truth: dict[str, Columns], job: Job) -> list[Any]:
     """The ids of the images of each batch, in the order of the data set."""
     ids = truth["images"]["id"]
-    return np.split(ids, range(BATCH_SIZE, len(ids), BATCH_SIZE))
+    size = 1 if job.variant == "single" else BATCH_SIZE
+    return np.split(ids, range(size, len(ids), size))
 
 
 def split_by_images(columns: Columns, groups: list[Any]) -> list[Columns]:
@@ -84,7 +85,7 @@ def dict_batches(columns: Columns, batches: list[Any]) -> list[list[Columns]]:
 def training_batches(job: Job) -> list[tuple[list[Columns], list[Columns]]]:
     """Targets and outputs."""
     truth = truth_columns(job)
-    batches = image_batches(truth)
+    batches = image_batches(truth, job)
     targets = dict_batches(truth["annotations"], batches)
     if job.task == "segm":  # Polygons need the size of their image.
         for target, image in zip(chain(*targets), as_records(truth["images"]), strict=True):

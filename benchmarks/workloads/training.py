@@ -46,6 +46,13 @@ DEFAULT_WORKLOADS = {
         f"streaming{suffix}": replace(workload, interface="streaming", tools=(OURS, "hotcoco"))
         for suffix, workload in ARRAYS.items()
     },
+    "streaming-single": replace(
+        BOXES,
+        about="`coco`, one image at a time",
+        interface="streaming",
+        variant="single",
+        tools=(OURS, "hotcoco"),
+    ),
     "streaming-bitmaps": replace(
         MASKS,
         data=CocoArrays(replace(BOXED_MASKS, name="bitmaps", images=32, objects=240)),

@@ -397,3 +397,17 @@ def test_keypoints_keep_every_digit_in_any_mix_of_types(first, later):
         expected = [value for pose in given[:count] for value in pose.ravel().tolist()]
         assert result.predictions.keypoints.packed().tolist() == expected
         assert result.matches.overlap.tolist() == [1] * count
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.float64, ">f8"])
+@pytest.mark.parametrize("field", ["boxes", "scores"])
+def test_arrays_of_any_float_type_are_checked_for_nan(kind, field):
+    sound = {name: np.array(values, kind) for name, values in OUTPUT.items()}
+    faulty = copy.deepcopy(sound)
+    faulty[field].flat[-1] = np.nan
+    evaluator = Evaluator()
+    with pytest.raises(InputError, match=rf"outputs\[1\]: row 0 has NaN .* its {field}"):
+        evaluator.update([TARGET, TARGET], [sound, faulty])
+    evaluator.update([TARGET], [sound])
+    sound["boxes"][:] = 0
+    assert evaluator.compute().map50_95 == pytest.approx(0.7)

@@ -12,7 +12,7 @@ from benchmarks.runners.in_memory import as_records, split_by_images
 
 def load(job: Job) -> tuple[Any, ...]:
     truth = in_memory.truth_columns(job)
-    groups = in_memory.image_batches(truth)
+    groups = in_memory.image_batches(truth, job)
     images = {image["id"]: image for image in as_records(truth["images"])}
     batches = zip(
         ([images[key] for key in ids.tolist()] for ids in groups),

@@ -12,7 +12,7 @@ from benchmarks.runners.files.vernier import evaluator_of
 
 def load(job: Job) -> tuple[Any, ...]:
     truth = in_memory.truth_columns(job)
-    groups = in_memory.image_batches(truth)
+    groups = in_memory.image_batches(truth, job)
     batches = in_memory.split_by_images(in_memory.prediction_columns(job), groups)
     return truth_arguments(truth), list(map(in_memory.as_matrix, batches))
 

@@ -84,7 +84,9 @@ def empty_batch(shape: str | None) -> Batch:
 
 
 def image_dicts(given: Any, side: str) -> list[ImageDict]:
-    is_list = isinstance(given, Iterable) and not isinstance(given, Mapping | str)
+    is_list = type(given) is list or (
+        isinstance(given, Iterable) and not isinstance(given, Mapping | str)
+    )
     dicts = list(given) if is_list else [given]
     for kind in set(map(type, dicts)) - {dict}:
         if not issubclass(kind, Mapping):

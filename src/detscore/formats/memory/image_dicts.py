@@ -18,6 +18,7 @@ from detscore.formats.joining.labels import as_key
 from detscore.formats.memory.arrays import as_array
 from detscore.formats.memory.boxes import made_xywh
 from detscore.formats.outlines import oriented_columns, rotated_corners
+from detscore.kernels.array_parts import joined_field
 from detscore.tables.arrays import Bools
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, counted, listed, quoted
@@ -65,7 +66,7 @@ class DictReader:
         shape: str | None,
         box_format: str,
     ) -> None:
-        self.dicts = dicts
+        self.dicts = list(dicts)
         self.place = place
         self.shape = shape
         self.box_format = box_format
@@ -158,6 +159,8 @@ class DictReader:
     def _numbers(
         self, field: str, row_shape: tuple[int, ...] = (), default: float | None = None
     ) -> NDArray[Any]:
+        if (column := joined_field(self.dicts, field, self.counts, row_shape)) is not None:
+            return column
         if default is None:
             parts = given = self._required(field)
         else:
@@ -176,7 +179,9 @@ class DictReader:
         return column
 
     def _labels(self) -> NDArray[Any]:
-        labels = self._column("labels", self._required("labels"), (), "iufU")
+        labels = joined_field(self.dicts, "labels", self.counts, ())
+        if labels is None or labels.dtype == bool:
+            labels = self._column("labels", self._required("labels"), (), "iufU")
         if labels.dtype.kind == "f":
             whole = (np.abs(labels, dtype=np.float64) < 2**53) & (labels == np.rint(labels))
             self._refuse(~whole, "has a label that is neither an integer nor a name.")
