@@ -5,15 +5,20 @@ import json
 import math
 from contextlib import suppress
 
+import numpy as np
+
 from detscore import InputError
+from detscore.formats.coco import json_blocks, json_lists
 from detscore.formats.coco.json_documents import DocumentReader
 from detscore.formats.coco.records import Document, Records
 from detscore.formats.coco.schema import annotation_schema
 from detscore.formats.coco.tables import ground_truth_of, predictions_of
-from detscore.workers import Workers
+from detscore.workers import ONE_THREAD
 
 SCHEMA = annotation_schema(["masks", "keypoints"])
-ONE_THREAD = Workers(1)
+SCHEMA.bulky = ["keypoints"]
+# The sanitizer guards the ends of arrays on the heap, but not those in pages of their own.
+json_blocks.mapped = json_lists.mapped = np.zeros
 
 
 def check(data: bytes) -> None:
@@ -47,4 +52,6 @@ def _contents(records: Records) -> list[bytes]:
         columns.append(records.columns["bbox"][records.has("bbox")])
     if masks := records.columns.get("segmentation"):
         columns += [masks.forms, masks.characters.packed(), masks.numbers.packed()]
+    if poses := records.columns.get("keypoints"):
+        columns.append(poses.packed() + 0.0)  # Fixed point has no negative zero.
     return [column.tobytes() for column in columns]

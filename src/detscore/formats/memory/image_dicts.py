@@ -127,6 +127,11 @@ class DictReader:
             at = int(np.searchsorted(np.cumsum(self.counts), row, "right"))
             raise InputError(f"{self.place(at)}: row {row - sum(self.counts[:at])} {problem}")
 
+    def _plain(self, field: str, row_shape: tuple[int, ...]) -> NDArray[Any] | None:
+        """The usual case in one step: NumPy arrays with nothing to object to."""
+        column: NDArray[Any] | None = joined_field(self.dicts, field, self.counts, row_shape)
+        return column
+
     def _joined(self, parts: list[Any], kinds: str) -> NDArray[Any] | None:
         """None unless all are arrays of these kinds, with a row for each label."""
         joined = _joined_at_once(parts)
@@ -159,7 +164,7 @@ class DictReader:
     def _numbers(
         self, field: str, row_shape: tuple[int, ...] = (), default: float | None = None
     ) -> NDArray[Any]:
-        if (column := joined_field(self.dicts, field, self.counts, row_shape)) is not None:
+        if (column := self._plain(field, row_shape)) is not None:
             return column
         if default is None:
             parts = given = self._required(field)
@@ -179,7 +184,7 @@ class DictReader:
         return column
 
     def _labels(self) -> NDArray[Any]:
-        labels = joined_field(self.dicts, "labels", self.counts, ())
+        labels = self._plain("labels", ())
         if labels is None or labels.dtype == bool:
             labels = self._column("labels", self._required("labels"), (), "iufU")
         if labels.dtype.kind == "f":
