@@ -38,6 +38,21 @@ def test_fields_are_what_python_reads(tmp_path_factory, rows):
     assert_array_equal(read.fields.values, [number(field) for row in rows for field in row])
 
 
+@given(st.lists(st.text("1a \t\r\n\0", max_size=12), min_size=1, max_size=9))
+def test_lines_are_what_python_finds(tmp_path_factory, texts):
+    paths = [tmp_path_factory.getbasetemp() / f"lines{at}.txt" for at in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_bytes(text.encode())
+    read = split_files(list(map(str, paths)), Workers())
+    expected = [
+        (file, number, len(fields))
+        for file, text in enumerate(texts)
+        for number, line in enumerate(text.splitlines(), 1)
+        if (fields := line.replace("\0", " ").split())
+    ]
+    assert list(zip(read.files, read.lines, read.counts, strict=True)) == expected
+
+
 def test_difficult_flags_in_text(tmp_path):
     text = "hot dog 10 10 30 30 difficult\nhot dog 20 20 40 40\ncat 5 5 9 9 1\ncat 6 6 9 9 0\n"
     truth = read_ground_truth(write(tmp_path, {"a.txt": text}))

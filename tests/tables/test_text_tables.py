@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from detscore import InputError, read_ground_truth
-from detscore.formats import open_images_csv
+from detscore.formats.open_images import columns as open_images
 from detscore.formats.tabular import blocks
 
 TABLE = "file,label,x1,y1,x2,y2,area"
@@ -52,8 +52,8 @@ def test_windows_1252_is_refused_with_the_remedy(tmp_path, header):
 @pytest.mark.parametrize("header", [TABLE, OPEN_IMAGES])
 def test_blocks_end_between_rows(tmp_path, monkeypatch, header):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 100)
-    monkeypatch.setattr(open_images_csv, "LARGE_FILE_BYTES", 0)
-    monkeypatch.delattr(open_images_csv, "csv_rows")
+    monkeypatch.setattr(open_images, "LARGE_FILE_BYTES", 0)
+    monkeypatch.delattr(open_images, "csv_rows")
     boxes = np.random.default_rng(0).integers(3, 99, (300, 4))
     rows = [
         f'i{at // 7:02}, c{at % 3} ,{x},{y},{x + w},{y + h},0,"a\nb, ""c"""'

@@ -1,7 +1,6 @@
 """Reads a CSV file that gives images, or labelled objects, attributes to slice by."""
 
 import os
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from detscore.formats.disk.csv_files import csv_rows
 from detscore.formats.disk.files import FilePath
 from detscore.formats.joining.file_names import find_files
 from detscore.formats.joining.keys import find_keys
+from detscore.formats.tabular.roles import plain
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Key
 from detscore.tables.detections import GroundTruth
@@ -30,9 +30,9 @@ def read_attribute_table(path: FilePath, truth: GroundTruth) -> AttributeTable:
     (_, header), *rows = _rows(path)
     if not rows:
         raise InputError(f"{name} has a header and no rows.")
-    plain = [_plain(title) for title in header]
-    key_column = next(plain.index(title) for title in KEY_COLUMNS if title in plain)
-    of_objects = plain[key_column] == OBJECT_COLUMN
+    titles = list(map(plain, header))
+    key_column = next(titles.index(title) for title in KEY_COLUMNS if title in titles)
+    of_objects = titles[key_column] == OBJECT_COLUMN
     for line, cells in rows:
         if any(cells[len(header) :]):
             raise InputError(f"{name}:{line} has more cells than the header has names.")
@@ -44,7 +44,7 @@ def read_attribute_table(path: FilePath, truth: GroundTruth) -> AttributeTable:
             f"{name}: the column {quoted(header[key_column])} names no "
             f"{'annotation' if of_objects else 'image'} of the labels. It holds {listed(keys, 3)}."
         )
-    chosen = [at for at, title in enumerate(plain) if title not in KEY_COLUMNS and header[at]]
+    chosen = [at for at, title in enumerate(titles) if title not in KEY_COLUMNS and header[at]]
     values: dict[int, list[str | None]] = {}
     for (line, cells), key, index in zip(rows, keys, found.tolist(), strict=True):
         own = [cells[at] or None for at in chosen]
@@ -59,15 +59,11 @@ def read_attribute_table(path: FilePath, truth: GroundTruth) -> AttributeTable:
     )
 
 
-def _plain(title: str) -> str:
-    return re.sub(r"[\W_]", "", title.casefold())
-
-
 def _rows(path: FilePath) -> list[tuple[int, list[str]]]:
     """Those that are not empty, from the header on, with their line numbers."""
     rows = [(line, list(map(str.strip, row))) for line, row in enumerate(csv_rows(path), 1)]
     for at, (_, cells) in enumerate(rows):
-        if len(cells) > 1 and any(_plain(cell) in KEY_COLUMNS for cell in cells):
+        if len(cells) > 1 and any(plain(cell) in KEY_COLUMNS for cell in cells):
             return [row for row in rows[at:] if any(row[1])]
     raise InputError(
         f"{os.fsdecode(path)} needs a header with image_id, file_name or annotation_id, and the "

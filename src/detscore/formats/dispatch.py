@@ -112,7 +112,7 @@ def _read(
             take_names(draft, config_beside(found.folder, found.files))
         return draft
     if found.format == OPEN_IMAGES:
-        from detscore.formats.open_images import read_open_images
+        from detscore.formats.open_images.boxes import read_open_images
 
         return read_open_images(found.path, options, workers, predicted=predicted)
     if found.format == "labelme":

@@ -8,7 +8,7 @@ import numpy as np
 
 from detscore.formats.joining.file_names import find_files
 from detscore.formats.options import ReadOptions
-from detscore.tables.arrays import Floats
+from detscore.tables.arrays import Floats, blank
 from detscore.tables.catalogs import Images
 from detscore.tables.detections import AnyTable, GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, counted, quoted
@@ -41,7 +41,7 @@ def with_listed_sizes(truth: GroundTruth, options: ReadOptions) -> GroundTruth:
     """--image-sizes outranks what the labels state."""
     if (given := options.get("image_sizes")) is None:
         return truth
-    from detscore.formats.disk.picture_sizes import listed_sizes
+    from detscore.formats.disk.listed_sizes import listed_sizes
 
     sizes = sizes_by_name(truth.images, *listed_sizes(given))
     return replace(truth, images=replace(truth.images, sizes=sizes))
@@ -119,7 +119,7 @@ def without_pixel_shapes(
 def in_pixels(table: AnyTable) -> AnyTable:
     if not table.normalised:
         return table
-    boxes = np.tile(table.images.sizes, 2).take(table.image, axis=0)
+    boxes = np.tile(table.images.sizes, 2).take(table.image, 0, blank((len(table), 4)), "clip")
     sizes = boxes[:, :2]
     changes: dict[str, Any] = {"normalised": False}
     if table.corners is not None:

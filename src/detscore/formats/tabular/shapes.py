@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from detscore.formats.joining.units import are_normalised
-from detscore.formats.memory.boxes import as_xywh
+from detscore.formats.memory.boxes import made_xywh
 from detscore.formats.outlines import oriented_columns, rotated_corners
 from detscore.formats.tabular import nested
 from detscore.formats.tabular.roles import (
@@ -32,8 +32,7 @@ def shapes_in(sheet: Sheet, wanted: Collection[str]) -> tuple[dict[str, Any], bo
         numbers = nested.fixed_lists(sheet, layout[0], 4)
     else:
         numbers = np.full((len(sheet), 4), np.nan)
-    box_format = BOX_LAYOUTS.get(layout, "xywh")
-    boxes = numbers if box_format == "xywh" else as_xywh(numbers, box_format, sheet.source.name)
+    boxes = made_xywh(numbers, BOX_LAYOUTS.get(layout, "xywh"))
     corners = _corners(sheet, boxes)
     columns: dict[str, Any] = {"boxes_xywh": boxes}
     if corners is not None:

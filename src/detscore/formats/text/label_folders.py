@@ -71,7 +71,7 @@ def with_backgrounds(stems: list[str], pictures: list[str], options: ReadOptions
     images = [by_stem.pop(stem, stem) for stem in stems] + list(by_stem.values())
     if (sizes := options.get("image_sizes")) is None:
         return images
-    from detscore.formats.disk.picture_sizes import listed_sizes
+    from detscore.formats.disk.listed_sizes import listed_sizes
 
     names = listed_sizes(sizes)[0]
     return images + [names[at] for at in np.flatnonzero(find_names(names, images) == UNKNOWN)]

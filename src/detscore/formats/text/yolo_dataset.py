@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from detscore.formats.building import Draft
 from detscore.formats.disk.files import read_lines
-from detscore.formats.disk.folders import chosen_split, files_under, given_split, split_of
-from detscore.formats.disk.picture_sizes import listed_sizes
+from detscore.formats.disk.folders import chosen_split, files_under, given_split, paths_in, split_of
+from detscore.formats.disk.listed_sizes import listed_sizes
 from detscore.formats.disk.pictures import given_folder, swapped
 from detscore.formats.joining.file_names import is_picture, without_extension
 from detscore.formats.joining.naming import class_names
@@ -76,39 +76,8 @@ def _read_groups(
     options: ReadOptions,
     workers: Workers,
 ) -> Draft:
-    given = options.get("images")
     root = Path(os.path.commonpath([group.pictures.absolute() for group in groups]))
-    paths: list[str] = []
-    labelled: list[str] = []
-    unlabelled: list[str] = []
-    orphans: list[str] = []
-    seen: set[str] = set()
-    for group in groups:
-        inner = group.pictures.absolute().relative_to(root).as_posix()
-        prefix = "" if inner == "." else f"{inner}/"
-        files = {file[:-4]: file for file in row_files(group.labels, files_under(group.labels))}
-        pictures = group.listed
-        if pictures is None:
-            home = given and given_folder(given, files, group.labels)
-            listing = given_pictures(str(home), files) if home else files_under(group.pictures)
-            pictures = list(filter(is_picture, listing))
-        # A split's folders and lists may overlap, and an image counts once.
-        if len(groups) > 1:
-            pictures = [name for name in pictures if prefix + without_extension(name) not in seen]
-            files = {stem: file for stem, file in files.items() if prefix + stem not in seen}
-            taken = [*map(without_extension, pictures), *(files if group.listed is None else ())]
-            seen.update(prefix + stem for stem in taken)
-        for picture in pictures:
-            file = files.pop(without_extension(picture), None)
-            (labelled if file else unlabelled).append(prefix + picture)
-            paths += [f"{group.labels}{os.sep}{file}"] if file else []
-        if group.listed is None:
-            rest = [f"{group.labels}{os.sep}{file}" for file in files.values()]
-            if pictures and options.get("image_sizes") is None and given is None:
-                orphans += rest
-            else:
-                paths += rest
-                labelled += [prefix + stem for stem in files]
+    paths, labelled, unlabelled, orphans = _paired(groups, root, options)
     if not paths:
         raise InputError(
             f"{config.path}{split}: there is no label file for its images in {groups[0].labels}."
@@ -129,6 +98,49 @@ def _read_groups(
             f"First: {orphans[0]}."
         )
     return draft
+
+
+class _Pairing(NamedTuple):
+    paths: list[str]
+    """The label file of each of the `labelled` images."""
+    labelled: list[str]
+    unlabelled: list[str]
+    orphans: list[str]
+    """Label files whose picture is missing, though others are there."""
+
+
+def _paired(groups: list[Group], root: Path, options: ReadOptions) -> _Pairing:
+    """Images are named by their paths from `root`."""
+    pairing, given = _Pairing([], [], [], []), options.get("images")
+    seen: set[str] = set()
+    for group in groups:
+        inner = group.pictures.absolute().relative_to(root).as_posix()
+        prefix = "" if inner == "." else f"{inner}/"
+        names = row_files(group.labels, files_under(group.labels))
+        files = dict(zip((name[:-4] for name in names), paths_in(group.labels, names), strict=True))
+        pictures = group.listed
+        if pictures is None:
+            home = given and given_folder(given, files, group.labels)
+            listing = given_pictures(str(home), files) if home else files_under(group.pictures)
+            pictures = list(filter(is_picture, listing))
+        # A split's folders and lists may overlap, and an image counts once.
+        if len(groups) > 1:
+            pictures = [name for name in pictures if prefix + without_extension(name) not in seen]
+            files = {stem: path for stem, path in files.items() if prefix + stem not in seen}
+            taken = [*map(without_extension, pictures), *(files if group.listed is None else ())]
+            seen.update(prefix + stem for stem in taken)
+        for picture in pictures:
+            if path := files.pop(without_extension(picture), None):
+                pairing.paths.append(path)
+            (pairing.labelled if path else pairing.unlabelled).append(prefix + picture)
+        if group.listed is not None:
+            continue
+        if pictures and options.get("image_sizes") is None and given is None:
+            pairing.orphans.extend(files.values())
+        else:
+            pairing.paths.extend(files.values())
+            pairing.labelled.extend(prefix + stem for stem in files)
+    return pairing
 
 
 def _groups(place: str, config: YoloConfig) -> Iterator[Group]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from detscore.formats.disk.csv_files import MISSING, csv_head, csv_numbers, csv_rows, padded_columns
 from detscore.formats.joining.labels import Labels
-from detscore.tables.arrays import Bools, Floats, Ints
+from detscore.tables.arrays import Bools, Floats, Ints, concatenated
 from detscore.tables.errors import InputError
 from detscore.workers import Workers
 
@@ -103,7 +103,7 @@ def _parsed_by_arrow(
     def converted(at: int) -> Any:
         chunks, columns[at] = columns[at].chunks, None
         if are_numbers[at]:
-            return np.concatenate([np.empty(0), *map(floats_in, chunks)])
+            return concatenated([np.empty(0), *map(floats_in, chunks)])
         return Labels.of_texts(list(map(texts_in, chunks)))
 
     return [workers.map("Reading CSV", converted, places)]

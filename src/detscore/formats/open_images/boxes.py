@@ -1,4 +1,4 @@
-"""Open Images' CSV files: boxes, image-level labels and predictions, with the class hierarchy."""
+"""Reads labelled or predicted boxes, and for labels the classes that were verified."""
 
 import os
 from collections.abc import Iterator
@@ -10,14 +10,14 @@ import numpy as np
 from detscore.formats.building import Draft
 from detscore.formats.disk.files import read_head
 from detscore.formats.disk.folders import entries, split_of, with_extension
-from detscore.formats.hierarchy import Hierarchy, read_hierarchy, related
 from detscore.formats.joining.labels import Labels
 from detscore.formats.joining.units import are_normalised
-from detscore.formats.memory.boxes import as_xywh
-from detscore.formats.open_images_csv import CORNERS, CsvColumns, read_columns
+from detscore.formats.memory.boxes import made_xywh
+from detscore.formats.open_images.columns import CORNERS, CsvColumns, read_columns
+from detscore.formats.open_images.hierarchy import Hierarchy, read_hierarchy, related
 from detscore.formats.options import ReadOptions
 from detscore.kernels.rows import hash_rows
-from detscore.tables.arrays import Bools, Floats, Ints, Longs
+from detscore.tables.arrays import Bools, Floats, Ints, Longs, blank
 from detscore.tables.detections import ImageClasses
 from detscore.tables.fingerprint import repeated
 from detscore.tables.sources import LineSource
@@ -31,45 +31,47 @@ def read_open_images(
 ) -> Draft:
     images: dict[str, int] = {}
     classes: dict[str, int] = {}
-    sheet = read_columns(str(path), CORNERS, (images, classes), workers)
-    sides = [sheet.column(name) for name in CORNERS]
+    columns = read_columns(str(path), CORNERS, (images, classes), workers)
+    sides = [columns.column(name) for name in CORNERS]
     gaps = sum(np.isnan(side).view(np.int8) for side in sides)
     boxed = np.less(gaps, len(CORNERS))
-    sheet.refuse(boxed & ((gaps > 0) | (sheet.label < 0)), "lacks its class or a coordinate.")
-    corners = np.column_stack(sides)
+    columns.refuse(boxed & ((gaps > 0) | (columns.label < 0)), "lacks its class or a coordinate.")
+    corners = np.stack(sides, axis=1, out=blank((len(boxed), 4)))
     rows: Longs | slice = slice(None) if boxed.all() else np.flatnonzero(boxed)
-    label, notes, verified = sheet.label[rows], [], None
-    score = sheet.numbers.get("score", sheet.numbers.get("confidence") if predicted else None)
+    label, notes, verified = columns.label[rows], [], None
+    score = columns.numbers.get("score", columns.numbers.get("confidence") if predicted else None)
     if score is not None:
-        sheet.refuse(
+        columns.refuse(
             boxed & np.isnan(score), "has no score, and mAP ranks predictions by confidence."
         )
     if not predicted:
-        sheets = [sheet]
+        files = [columns]
         if labels_path := options.get("image_labels") or _beside(
             path, ".csv", "imagelabels", "image-labels", "-labels"
         ):
             name = os.fsdecode(labels_path)
-            sheets.append(read_columns(name, ["confidence"], (images, classes), workers))
+            files.append(read_columns(name, ["confidence"], (images, classes), workers))
             if not options.get("image_labels"):
                 notes.append(f"Image-level labels were read from {labels_path}.")
         hierarchy = _hierarchy(path, options, classes, notes)
-        verified = _verified(sheets, boxed, hierarchy)
+        verified = _verified(files, boxed, hierarchy)
         if hierarchy:
-            rows, label = _with_ancestors(sheet, corners, np.flatnonzero(boxed), hierarchy)
+            rows, label = _with_ancestors(columns, corners, np.flatnonzero(boxed), hierarchy)
     source = LineSource(
-        str(path), FORMAT, [str(path)], np.zeros(len(label), np.int32), sheet.lines[rows]
+        str(path), FORMAT, [str(path)], np.zeros(len(label), np.int32), columns.lines[rows]
     )
     source.usual_protocol = "openimages"
+    corners = corners[rows]
+    normalised = not len(corners) or are_normalised(corners)
     return Draft(
         source=source,
-        image=Labels(sheet.image[rows], list(images)),
+        image=Labels(columns.image[rows], list(images)),
         label=Labels(label, list(classes)),
-        shapes={"boxes_xywh": as_xywh(corners[rows], "xyxy", source.name)},
-        normalised=not len(label) or are_normalised(corners[rows]),
+        shapes={"boxes_xywh": made_xywh(corners, "xyxy")},
+        normalised=normalised,
         score=None if score is None else score[rows],
-        crowd=None if predicted else sheet.column("isgroupof")[rows] > 0,
-        difficult=None if predicted else sheet.column("difficult")[rows] > 0,
+        crowd=None if predicted else columns.column("isgroupof")[rows] > 0,
+        difficult=None if predicted else columns.column("difficult")[rows] > 0,
         verified=verified,
         notes=notes,
     )
@@ -110,32 +112,32 @@ def _hierarchy(
 
 
 def _verified(
-    sheets: list[CsvColumns], boxed: Bools, hierarchy: Hierarchy | None
+    files: list[CsvColumns], boxed: Bools, hierarchy: Hierarchy | None
 ) -> ImageClasses | None:
     """A class that is present makes its ancestors so, and one that is absent its descendants."""
 
     def statements() -> Iterator[ImageClasses]:
-        for sheet in sheets:
-            stated = (sheet.label >= 0) & (~boxed if sheet is sheets[0] else True)
-            yield ImageClasses(sheet.image[stated], sheet.label[stated])
-            absent = sheet.column("confidence") == 0
+        for columns in files:
+            stated = (columns.label >= 0) & (~boxed if columns is files[0] else True)
+            yield ImageClasses(columns.image[stated], columns.label[stated])
+            absent = columns.column("confidence") == 0
             for rows, relatives in zip((~absent, absent), hierarchy or (), strict=False):
-                places, label = related(sheet.label[stated & rows], relatives)
-                yield ImageClasses(sheet.image[stated & rows][places], label)
+                places, label = related(columns.label[stated & rows], relatives)
+                yield ImageClasses(columns.image[stated & rows][places], label)
 
     image, label = map(np.concatenate, zip(*statements(), strict=True))
-    return ImageClasses(image, label) if len(image) or len(sheets) > 1 else None
+    return ImageClasses(image, label) if len(image) or len(files) > 1 else None
 
 
 def _with_ancestors(
-    sheet: CsvColumns, corners: Floats, rows: Longs, hierarchy: Hierarchy
+    columns: CsvColumns, corners: Floats, rows: Longs, hierarchy: Hierarchy
 ) -> tuple[Longs, Ints]:
     """The rows, and a copy under each ancestor class where the file does not have one already."""
-    places, ancestors = related(sheet.label[rows], hierarchy.ancestors)
-    all_rows, label = np.append(rows, rows[places]), np.append(sheet.label[rows], ancestors)
+    places, ancestors = related(columns.label[rows], hierarchy.ancestors)
+    all_rows, label = np.append(rows, rows[places]), np.append(columns.label[rows], ancestors)
     hashes = np.zeros(len(label), np.uint64)
     hash_rows(
-        np.column_stack([sheet.image[all_rows], label, corners[all_rows]]).view(np.uint64), hashes
+        np.column_stack([columns.image[all_rows], label, corners[all_rows]]).view(np.uint64), hashes
     )
     kept = ~repeated(hashes)
     kept[: len(rows)] = True

@@ -1,0 +1,1 @@
+"""Open Images' CSV files of boxes and image-level labels, and its tree of classes."""
