@@ -376,3 +376,12 @@ def test_categories_that_no_row_uses_are_no_images_or_classes():
         pd.DataFrame({"file": names, "class": names, "bbox": [[0, 0, 9, 9]]})
     )
     assert (list(truth.images.keys), list(truth.classes.names)) == (["b"], ["b"])
+
+
+def test_stored_shards_in_different_units_are_refused(tmp_path):
+    table = pa.table({"image_id": [1], "class": [1], "xyxy": [[0, 0, 1, 1]]})
+    for at, normalised in enumerate((False, True)):
+        facts = {"detscore": json.dumps({"format_version": 1, "normalised": normalised})}
+        pq.write_table(table.replace_schema_metadata(facts), tmp_path / f"{at}.parquet")
+    with pytest.raises(InputError, match="in pixels and others are normalised"):
+        detscore.read_ground_truth(tmp_path)

@@ -30,9 +30,8 @@ def csv_head(path: FilePath) -> tuple[str, list[list[str]]]:
 
 
 def head_lines(path: FilePath) -> list[str]:
-    return re.split("\r\n?|\n", read_head(path, HEAD_BYTES), maxsplit=MOST_TITLE_ROWS)[
-        :MOST_TITLE_ROWS
-    ]
+    head = read_head(path, HEAD_BYTES).replace("\0", "")  # Python 3.10's reader takes no NUL.
+    return re.split("\r\n?|\n", head, maxsplit=MOST_TITLE_ROWS)[:MOST_TITLE_ROWS]
 
 
 def _separator(head: Sequence[str]) -> str:

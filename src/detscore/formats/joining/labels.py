@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from detscore.kernels.rows import Vocabulary
 from detscore.tables.arrays import Ints, blank
@@ -35,26 +36,29 @@ class Labels(NamedTuple):
     values: list[Any]
 
     @classmethod
-    def of(cls, column: Sequence[Any] | np.ndarray[Any, Any]) -> "Labels":
+    def of(cls, column: Sequence[Any] | NDArray[Any]) -> "Labels":
         """From a flat array, or a list of hashable values."""
         if isinstance(column, np.ndarray) and column.dtype.kind in "iufU":
-            is_whole = column.dtype.kind in "iu"
-            return cls.of_integers([column], len(column)) if is_whole else cls._of_array(column)
+            return cls.of_arrays([column], len(column), column.dtype)
         from detscore.kernels.python_values import number_values
 
         codes = np.empty(len(column), np.int32)
         return cls(codes, number_values(list(column), codes))
 
     @classmethod
-    def of_integers(cls, parts: Iterable[np.ndarray[Any, Any]], count: int) -> "Labels":
-        """From flat arrays of one type, which hold `count` values in all."""
-        from detscore.kernels.integers import IntegerVocabulary
-
-        codes, vocabulary, done, dtype = blank((count,), np.int32), IntegerVocabulary(), 0, None
+    def of_arrays(cls, parts: Iterable[NDArray[Any]], count: int, dtype: DTypeLike) -> "Labels":
+        """From flat arrays that hold `count` values in all, each told by its bytes as a `dtype`."""
+        codes, vocabulary, done = blank((count,), np.int32), Vocabulary(), 0
+        size = np.dtype(dtype).itemsize
+        offsets = np.arange(min(count, ROWS_PER_PIECE) + 1, dtype=np.int64) * size
         for part in parts:
-            vocabulary.number(np.ascontiguousarray(part, np.int64), codes[done:])
-            done, dtype = done + len(part), part.dtype
-        return cls(codes, vocabulary.values().astype(dtype).tolist())
+            for first in range(0, len(part), ROWS_PER_PIECE):
+                piece = np.ascontiguousarray(part[first : first + ROWS_PER_PIECE], dtype)
+                starts, stops = offsets[: len(piece)], offsets[1:]
+                vocabulary.number(piece.view(np.uint8), starts, stops, codes[done:])
+                done += len(piece)
+        spellings = np.frombuffer(vocabulary.joined(), np.uint8).reshape(-1, size + 1)[:, :size]
+        return cls(codes, spellings.copy().view(dtype).ravel().tolist())
 
     @classmethod
     def of_texts(cls, parts: Sequence[Ragged]) -> "Labels":
@@ -70,17 +74,6 @@ class Labels(NamedTuple):
             spans = zip(debuts.starts.tolist(), debuts.stops.tolist(), strict=True)
             values += [str(text[start:stop], "utf-8", "replace") for start, stop in spans]
         return cls(codes, values)
-
-    @classmethod
-    def _of_array(cls, column: np.ndarray[Any, Any]) -> "Labels":
-        """Floats and texts of one width, by their bytes."""
-        codes, vocabulary, size = np.empty(len(column), np.int32), Vocabulary(), column.itemsize
-        offsets = np.arange(min(len(codes), ROWS_PER_PIECE) + 1, dtype=np.int64) * size
-        for first in range(0, len(column), ROWS_PER_PIECE):
-            piece = np.ascontiguousarray(column[first : first + ROWS_PER_PIECE]).view(np.uint8)
-            vocabulary.number(piece, offsets[: len(piece) // size], offsets[1:], codes[first:])
-        spellings = np.frombuffer(vocabulary.joined(), np.uint8).reshape(-1, size + 1)[:, :size]
-        return cls(codes, spellings.copy().view(column.dtype).ravel().tolist())
 
     def as_keys(self, source: Source, field: str) -> "Labels":
         """The same column with every value an int or a str, and no value twice."""

@@ -38,7 +38,7 @@ def read_open_images(
     columns.refuse(boxed & ((gaps > 0) | (columns.label < 0)), "lacks its class or a coordinate.")
     corners = np.stack(sides, axis=1, out=blank((len(boxed), 4)))
     rows: Longs | slice = slice(None) if boxed.all() else np.flatnonzero(boxed)
-    label, notes, verified = columns.label[rows], [], None
+    label, verified, notes = columns.label[rows], None, list[str]()
     score = columns.numbers.get("score", columns.numbers.get("confidence") if predicted else None)
     if score is not None:
         columns.refuse(
@@ -46,13 +46,8 @@ def read_open_images(
         )
     if not predicted:
         files = [columns]
-        if labels_path := options.get("image_labels") or _beside(
-            path, ".csv", "imagelabels", "image-labels", "-labels"
-        ):
-            name = os.fsdecode(labels_path)
+        if name := _image_labels(path, options, notes):
             files.append(read_columns(name, ["confidence"], (images, classes), workers))
-            if not options.get("image_labels"):
-                notes.append(f"Image-level labels were read from {labels_path}.")
         hierarchy = _hierarchy(path, options, classes, notes)
         verified = _verified(files, boxed, hierarchy)
         if hierarchy:
@@ -92,6 +87,15 @@ def _beside(path: Path, extension: str, *marks: str) -> Path | None:
         and splits(file) <= splits(path.name)
     ]
     return path.parent / found[0] if len(found) == 1 else None
+
+
+def _image_labels(path: Path, options: ReadOptions, notes: list[str]) -> str | None:
+    if given := options.get("image_labels"):
+        return os.fsdecode(given)
+    if found := _beside(path, ".csv", "imagelabels", "-labels"):
+        notes.append(f"Image-level labels were read from {found}.")
+        return str(found)
+    return None
 
 
 def _hierarchy(

@@ -37,8 +37,9 @@ def is_number_list(kind: pa.DataType) -> bool:
 
 def numbers_in(array: pa.Array) -> NDArray[Any]:
     """A view. An empty cell holds any number."""
-    letter = {"u": "u", "i": "i"}.get(str(array.type)[0], "f")
-    dtype = np.dtype(f"{letter}{array.type.byte_width}")
+    kind = array.type
+    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    dtype = np.dtype(f"{letter}{kind.byte_width}")
     data = array.buffers()[1] if len(array) else b""
     return np.frombuffer(data, dtype, len(array), array.offset * dtype.itemsize if data else 0)
 

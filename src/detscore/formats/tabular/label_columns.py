@@ -29,7 +29,7 @@ def labels_in(column: pa.ChunkedArray, *, are_typed: bool) -> Labels:
     """
     if not len(column):
         return Labels(np.empty(0, np.int32), [])
-    if pa.types.is_signed_integer(column.type):
+    if fits_int64(column.type):
         return integer_labels(column.chunks, len(column))
     if is_text(column.type) or is_text_dictionary(column.type):
         codes, values = _texts(column)
@@ -48,6 +48,10 @@ def labels_in(column: pa.ChunkedArray, *, are_typed: bool) -> Labels:
     return Labels(recoded(codes, np.array(new, np.int32)), list(known))
 
 
+def fits_int64(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) and not pa.types.is_uint64(kind))
+
+
 def integer_labels(chunks: Iterable[pa.Array], count: int) -> Labels:
     """In ascending order, as the labels' catalogs are, so that joining seldom has to renumber."""
 
@@ -55,7 +59,7 @@ def integer_labels(chunks: Iterable[pa.Array], count: int) -> Labels:
         values = numbers_in(chunk).astype(np.int64, copy=False)
         return np.where(filled_in(chunk), values, EMPTY) if chunk.null_count else values
 
-    codes, values = Labels.of_integers(map(marked, chunks), count)
+    codes, values = Labels.of_arrays(map(marked, chunks), count, np.int64)
     distinct, places = np.unique(np.array(values, np.int64), return_inverse=True)
     has_gaps = int(EMPTY in distinct[:1])
     if has_gaps or (np.diff(places) < 0).any():
@@ -68,18 +72,15 @@ def _texts(column: pa.ChunkedArray) -> Labels:
     if is_text(column.type):
         return Labels.of_texts(list(map(texts_in, column.chunks)))
     entries = Labels.of_texts([texts_in(chunk.dictionary) for chunk in column.chunks])
-    parts, first = [], 0
-    for chunk in column.chunks:
-        own = np.append(
-            entries.codes[first : (first := first + len(chunk.dictionary))], np.int32(-1)
-        )
-        parts.append(own[np.where(filled_in(chunk), numbers_in(chunk.indices), np.int64(-1))])
+    ends = np.cumsum([len(chunk.dictionary) for chunk in column.chunks])
+    parts = []
+    for chunk, own in zip(column.chunks, np.split(entries.codes, ends), strict=False):
+        places = np.where(filled_in(chunk), numbers_in(chunk.indices), np.int64(-1))
+        parts.append(np.append(own, np.int32(-1))[places])
     codes, used = np.concatenate(parts), np.zeros(len(entries.values) + 1, bool)
     used[codes] = True
-    return Labels(
-        codes,
-        [text * is_used for text, is_used in zip(entries.values, used.tolist(), strict=False)],
-    )
+    texts = zip(entries.values, used.tolist(), strict=False)
+    return Labels(codes, [text if is_used else "" for text, is_used in texts])
 
 
 def _key(value: Any) -> Any:

@@ -30,7 +30,7 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
     kind = "parquet" if head.startswith("PAR1") else kind_of(paths[0])
     pairs = column_pairs(options.get("columns"))
     ready = NOTHING_READY
-    within_file = workers if len(paths) == 1 else ONE_THREAD
+    each = workers if len(paths) == 1 else ONE_THREAD  # Threads share files, or else blocks.
     if kind == "parquet":
         from detscore.formats.tabular.parquet import with_partition_keys
         from detscore.formats.tabular.parquet_columns import read_parquet
@@ -41,16 +41,12 @@ def load_files(name: str, paths: Sequence[str], options: ReadOptions, workers: W
     elif kind == "json" or head.startswith(("{", "[")):
         from detscore.formats.tabular.json_tables import read_json_table
 
-        tables = workers.map(
-            "Reading JSON", partial(read_json_table, workers=within_file), [*paths]
-        )
+        tables = workers.map("Reading JSON", partial(read_json_table, workers=each), [*paths])
         sources = [Source(path, "JSON Lines") for path in paths]
     else:
         from detscore.formats.tabular.csv_tables import read_csv
 
-        read = workers.map(
-            "Reading CSV", lambda path: read_csv(path, pairs, within_file), list(paths)
-        )
+        read = workers.map("Reading CSV", partial(read_csv, pairs=pairs, workers=each), [*paths])
         tables = [table for table, _ in read]
         sources = [NumberedLines(path, first) for path, (_, first) in zip(paths, read, strict=True)]
     is_text = isinstance(sources[0], NumberedLines)

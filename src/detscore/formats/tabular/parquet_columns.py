@@ -13,7 +13,7 @@ from detscore.formats.tabular.buffers import (
     is_number_list,
     is_text,
 )
-from detscore.formats.tabular.label_columns import integer_labels
+from detscore.formats.tabular.label_columns import fits_int64, integer_labels
 from detscore.formats.tabular.parquet import RowGroup, read_footer
 from detscore.formats.tabular.ready import Ready
 from detscore.formats.tabular.roles import (
@@ -106,7 +106,7 @@ def _ready_columns(
     widths = {titles: len(titles) for titles in plain} | dict.fromkeys(
         held(is_number_list, cell), 4
     )
-    labels = held(pa.types.is_signed_integer, *zip((*IMAGE_ROLES, *CLASS_ROLES)))
+    labels = held(fits_int64, *zip((*IMAGE_ROLES, *CLASS_ROLES)))
     return widths, [*chain(*labels)]
 
 

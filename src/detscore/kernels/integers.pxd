@@ -1,1 +1,0 @@
-from detscore.kernels.views cimport *
