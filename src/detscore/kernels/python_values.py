@@ -1,4 +1,9 @@
-"""Turns lists of Python objects into columns. These loops hold the GIL."""
+# cython: c_string_encoding=ascii
+"""Turns lists of Python objects into columns. These loops hold the GIL.
+
+The time goes into fetching the objects from memory. So they ask for them ahead of time, and look
+at numbers by address, since counting a reference to each would write to it.
+"""
 
 from typing import Any
 
@@ -7,13 +12,14 @@ import numpy as np
 
 if not cython.compiled:
     from detscore.kernels.views import (
-        NAN,
         POLYGONS,
         RUN_LIST,
         RUN_STRING,
+        Anything,
         CString,
         FloatPointer,
-        Longs,
+        Long,
+        LongPointer,
         OutBytes,
         OutFloatRows,
         OutFloats,
@@ -22,60 +28,88 @@ if not cython.compiled:
         OutLongs,
         PyLong_AsLongLongAndOverflow,
         Size,
-        fabs,
+        Void,
         memcpy,
+        prefetch,
     )
 
-EXACT_INTEGERS = cython.declare(cython.double, 2.0**53)
+    # What the macros that python_values.pxd declares come to.
+    address_in, float_at = list.__getitem__, float
+
+    def is_float(value: Anything) -> bool:
+        return type(value) is float
+
+
+# How `read_dicts` fills a column.
+OBJECTS = cython.declare(Long, 0)
+INTEGERS = cython.declare(Long, -1)
 
 
 @cython.cfunc
 @cython.inline
-def _plain_number(value: Any) -> float:
-    """NaN for anything but a float, or an int that a float holds exactly."""
-    number: float = NAN
-    if type(value) is float:
-        number = value
-    elif type(value) is int:
-        overflow = cython.declare(cython.int)
-        number = PyLong_AsLongLongAndOverflow(value, cython.address(overflow))
-        if overflow or fabs(number) >= EXACT_INTEGERS:
-            number = NAN
-    return number
+@cython.exceptval(check=False)
+def _ask_ahead(items: list[Any], row: Size) -> Void:
+    prefetch(address_in(items, min(row + 8, len(items) - 1)))
 
 
 @cython.cfunc
 @cython.inline
-def _store_plain(value: Any, width: Size, out: FloatPointer) -> cython.bint:
+def _store_integer(value: Any, out: LongPointer) -> cython.bint:
+    if type(value) is not int:
+        return False
+    overflow = cython.declare(cython.int)
+    out[0] = PyLong_AsLongLongAndOverflow(value, cython.address(overflow))
+    return not overflow
+
+
+@cython.cfunc
+@cython.inline
+def _store_number(value: Anything, out: FloatPointer) -> cython.bint:
+    if is_float(value):
+        out[0] = float_at(value)
+        return True
+    whole: Long = 0
+    is_whole: cython.bint = _store_integer(cython.cast(object, value), cython.address(whole))
+    out[0] = whole
+    return is_whole
+
+
+@cython.cfunc
+@cython.inline
+def _store_numbers(value: Any, width: Size, out: FloatPointer) -> cython.bint:
     if width == 1:
-        out[0] = _plain_number(value)
-        return bool(out[0] == out[0])
+        return _store_number(cython.cast(Anything, value), out)
     if type(value) is not list or len(cython.cast(list, value)) != width:
         return False
-    for index in range(width):
-        out[index] = _plain_number(cython.cast(list, value)[index])
-        if out[index] != out[index]:
+    for index in range(width):  # noqa: SIM110 (a generator is slow)
+        if not _store_number(address_in(value, index), out + index):
             return False
     return True
 
 
 def read_dicts(records: list[Any], names: list[str], columns: list[Any], present: OutInts) -> int:
-    """Fills the (N, width) `columns` of the fields that always hold so many plain numbers.
+    """Fills each field's column in one pass: a list, or an array of 64-bit integers or floats.
 
-    Returns a bit for each of the others.
-
-    One pass, since the time goes into fetching the objects from memory. It sets bit `field` of
-    `present[row]` for every field, and gives a record that is no dict -1.
+    Returns a bit for each field whose column is None, or too narrow a type for some value. Sets
+    bit `field` of `present[row]` for every field, and gives a record that is no dict -1.
     """
     count: Size = len(records)
     fields: dict[Any, Any] = {name: index for index, name in enumerate(names)}
-    widths: Longs = np.array([column.shape[1] for column in columns], np.int64)
-    addresses: Longs = np.array([column.ctypes.data for column in columns], np.int64)
-    irregular: Size = sum([1 << index for index in range(len(names)) if widths[index] == 0])
+    layouts: OutLongs = np.zeros(len(names), np.int64)
+    addresses: OutLongs = np.zeros(len(names), np.int64)
+    unfilled: Size = 0
+    for field in range(len(names)):
+        column = columns[field]
+        if column is None:
+            unfilled |= 1 << field
+        elif isinstance(column, np.ndarray):
+            layouts[field] = INTEGERS if column.dtype == np.int64 else column[:1].size
+            addresses[field] = column.ctypes.data
     # Records mostly have the same key objects in the same order, which spares the look-up.
     usual_keys: list[Any] = [None] * 16
     usual_fields: OutLongs = np.full(16, -1, np.int64)
     for row in range(count):
+        _ask_ahead(records, row)
         record = records[row]
         if not isinstance(record, dict):
             present[row] = -1
@@ -85,15 +119,23 @@ def read_dicts(records: list[Any], names: list[str], columns: list[Any], present
             place = (place + 1) & 15
             if key is not usual_keys[place]:
                 usual_keys[place], usual_fields[place] = key, fields.get(key, -1)
-            field: Size = usual_fields[place]
+            field = usual_fields[place]
             if field < 0 or value is None:
                 continue
             present[row] |= 1 << field
-            if not irregular >> field & 1:
+            if unfilled >> field & 1:
+                continue
+            layout: Long = layouts[field]
+            fits: cython.bint = True
+            if layout == OBJECTS:
+                columns[field][row] = value
+            elif layout == INTEGERS:
+                fits = _store_integer(value, cython.cast(LongPointer, addresses[field]) + row)
+            else:
                 out: FloatPointer = cython.cast(FloatPointer, addresses[field])
-                if not _store_plain(value, widths[field], out + row * widths[field]):
-                    irregular |= 1 << field
-    return irregular
+                fits = _store_numbers(value, layout, out + row * layout)
+            unfilled |= (not fits) << field
+    return unfilled
 
 
 def number_values(values: list[Any], codes: OutInts) -> list[Any]:
@@ -125,21 +167,27 @@ def as_lists(values: list[Any], lengths: OutLongs) -> list[Any]:
 def copy_numbers(lists: list[Any], numbers: OutFloats) -> None:
     """One list after another, for as long as there is room."""
     count: Size = 0
-    for each in lists:
-        for number in cython.cast(list, each):
-            if count < numbers.shape[0]:
-                numbers[count] = float(number)
-                count += 1
+    for row in range(len(lists)):
+        _ask_ahead(lists, row)
+        each: list[Any] = lists[row]
+        index: Size = 0
+        while index < len(each) and count < numbers.shape[0]:
+            if not _store_number(address_in(each, index), cython.address(numbers[count])):
+                numbers[count] = float(each[index])
+            index += 1
+            count += 1
 
 
 def copy_strings(strings: list[Any], characters: OutBytes) -> None:
-    """One after another, for as long as `characters` has room and one to spare."""
+    """ASCII texts or bytes, one after another, while `characters` has room and one to spare."""
     count: Size = 0
-    for each in strings:
-        string: bytes = str(each).encode("ascii") if isinstance(each, str) else bytes(each)
-        if count + len(string) < characters.shape[0]:
-            memcpy(cython.address(characters[count]), cython.cast(CString, string), len(string))
-            count += len(string)
+    for row in range(len(strings)):
+        _ask_ahead(strings, row)
+        each = strings[row]
+        size: Size = len(each)
+        if count + size < characters.shape[0]:
+            memcpy(cython.address(characters[count]), cython.cast(CString, each), size)
+            count += size
 
 
 def split_masks(
@@ -152,6 +200,7 @@ def split_masks(
     strings: list[Any] = []
     lists: list[Any] = []
     for row in range(len(values)):
+        _ask_ahead(values, row)
         value = values[row]
         if value is None:
             continue

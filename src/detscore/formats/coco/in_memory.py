@@ -20,7 +20,6 @@ from detscore.tables.sources import Source
 
 FORMAT = "COCO records"
 CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, KeyError)
-PLAIN_WIDTHS = {Kind.NUMBER: 1, Kind.LABEL: 1, Kind.BOX: 4}
 
 
 def document_in_memory(given: Any, name: str, schema: Schema) -> Document:
@@ -41,7 +40,7 @@ def records_in_memory(given: Any, source: Source, schema: Schema) -> Records:
     if isinstance(given, Mapping):
         return _from_columns(given, source, schema)
     if isinstance(given, list | tuple) and not (given and isinstance(given[0], list | tuple)):
-        return _from_dicts(list(given), source, schema)
+        return _from_dicts(given if type(given) is list else list(given), source, schema)
     try:
         rows = as_array(given, np.float64)
     except CONVERSION_ERRORS:
@@ -59,21 +58,37 @@ def records_in_memory(given: Any, source: Source, schema: Schema) -> Records:
 
 def _from_dicts(dicts: list[Any], source: Source, schema: Schema) -> Records:
     present = np.zeros(len(dicts), np.int32)
-    plain = {
-        name: blank((len(dicts), PLAIN_WIDTHS.get(kind, 0))) for name, kind in schema.kinds.items()
-    }
-    irregular = read_dicts(dicts, schema.names, list(plain.values()), present)
-    if (present < 0).any():
+    rooms = {name: _room(name, schema, dicts) for name in schema.names}
+    unfilled = read_dicts(dicts, schema.names, list(rooms.values()), present)
+    if present.min(initial=0) < 0:
         row = int(present.argmin())
         raise InputError(f"{source.describe(row)} must be a dict, not {quoted(dicts[row])}.")
 
     def column(name: str) -> Any:
-        if irregular & schema.bits[name]:
-            return list(map(dict.get, dicts, repeat(name)))
-        return Ragged.from_rows(plain[name]) if name == "bbox" else plain[name]
+        room = rooms.pop(name)
+        if unfilled & schema.bits[name]:
+            room = list(map(dict.get, dicts, repeat(name)))
+        elif schema.kinds[name] in (Kind.NUMBER, Kind.BOX):
+            return room
+        return _convert(room, name, source, schema)
 
-    others = DictExtras(dicts, schema.names) if schema.keep_others else None
-    return _converted(column, present, others, source, schema)
+    others = DictExtras(dicts.copy(), schema.names) if schema.keep_others else None
+    return _records(column, present, others, source, schema)
+
+
+def _room(name: str, schema: Schema, dicts: list[Any]) -> Any:
+    """For the values that the first record leads us to expect. The rest take a second pass."""
+    first = dicts[0].get(name) if dicts and isinstance(dicts[0], dict) else None
+    kind = schema.kinds[name]
+    if kind is Kind.NUMBER:
+        return blank((len(dicts),))
+    if first is None or not schema.wanted & schema.bits[name]:
+        return None
+    if kind is Kind.BOX:
+        return blank((len(dicts), 4))
+    if kind is Kind.LABEL and type(first) is int:
+        return blank((len(dicts),), np.int64)
+    return [None] * len(dicts)
 
 
 def _from_columns(given: Mapping[str, Any], source: Source, schema: Schema) -> Records:
@@ -87,9 +102,11 @@ def _from_columns(given: Mapping[str, Any], source: Source, schema: Schema) -> R
         len(next(iter(given.values()))), sum(map(schema.bits.__getitem__, columns)), np.int32
     )
     others = ColumnExtras({name: column for name, column in given.items() if name not in columns})
-    return _converted(
-        columns.__getitem__, present, others if schema.keep_others else None, source, schema
-    )
+
+    def column(name: str) -> Any:
+        return _convert(columns[name], name, source, schema)
+
+    return _records(column, present, others if schema.keep_others else None, source, schema)
 
 
 def _length(column: Any) -> int | None:
@@ -99,7 +116,7 @@ def _length(column: Any) -> int | None:
         return None
 
 
-def _converted(
+def _records(
     column: Callable[[str], Any],
     present: Ints,
     others: Extras | None,
@@ -111,12 +128,12 @@ def _converted(
     # The box comes before the shapes that a missing one is derived from.
     for name, kind in schema.kinds.items():
         if schema.bits[name] & wanted & occurring:
-            columns[name] = _convert(column(name), name, source, schema)
+            columns[name] = column(name)
         if kind is Kind.BOX:
-            if name in columns:
+            if isinstance(columns.get(name), Ragged):
                 present[columns[name].lengths == 0] &= ~schema.bits[name]
                 columns[name] = _fixed_boxes(columns[name], source, schema)
-            if not (present & schema.bits[name]).all():
+            if not np.bitwise_and.reduce(present) & schema.bits[name]:
                 wanted = schema.everything
     return Records(source, schema, present, columns, others)
 
@@ -158,8 +175,6 @@ def _scalars(column: Any) -> Floats:
 
 
 def _lists(column: Any) -> Ragged:
-    if isinstance(column, Ragged):
-        return column
     if not isinstance(column, list | tuple) and (rows := as_array(column)).dtype != object:
         return copied_rows(rows)
     lengths = np.empty(len(column), np.int64)
