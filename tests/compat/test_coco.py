@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from detscore import InputError, compat
-from support.drop_in import REFERENCE, assert_same, assert_same_on_both, indexed
+from support.drop_in import REFERENCE, assert_same, assert_same_on_both, finished, indexed
 from support.scenes import random_scene, write
 
 DICTS = "dataset", "anns", "imgs", "cats", "imgToAnns", "catToImgs"
@@ -92,6 +92,18 @@ def test_an_assigned_data_set_keeps_the_old_index_until_it_is_made_again(tmp_pat
         before = coco.getImgIds()
         coco.createIndex()
         return before, dicts(coco)
+
+    assert_same_on_both(caller)
+
+
+def test_the_index_is_of_the_annotations_that_were_listed_when_it_was_made():
+    truth, found = random_scene(0)
+
+    def caller(api):
+        coco = indexed(api, truth)
+        del coco.dataset["annotations"][::2]
+        evaluator = finished(api.COCOeval(coco, coco.loadRes(copy.deepcopy(found)), "bbox"))
+        return evaluator.stats, sorted(coco.anns), coco.catToImgs
 
     assert_same_on_both(caller)
 

@@ -116,6 +116,18 @@ def test_nothing_is_made_into_dicts_from_paths(tmp_path):
     assert "dataset" not in {**vars(evaluator.cocoGt), **vars(evaluator.cocoDt)}
 
 
+def test_annotations_are_not_indexed_to_score_them_all():
+    evaluator = finished(evaluator_of(compat, *random_scene(0)))
+    assert "anns" not in vars(evaluator.cocoGt)
+
+
+@pytest.mark.parametrize("fault", [{"bbox": "none"}, {"category_id": None}])
+def test_a_fault_in_a_label_that_is_not_asked_for_does_no_harm(fault):
+    truth, found = random_scene(0)
+    truth["annotations"][0] |= {"category_id": 77, **fault}
+    assert_same_on_both(lambda api: figures(finished(evaluator_of(api, truth, found))))
+
+
 def test_files_may_go_after_loading(tmp_path):
     truth, found = random_scene(0, "segm")
     paths = as_paths(tmp_path, truth, found)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from detscore.scoring.curves import curves, rank_classes
+from detscore.scoring.curves import curves, rank_classes, rank_rows
 from detscore.scoring.matching import Outcomes
 from detscore.scoring.ranking import Grouping
 from detscore.scoring.scene import Scene
@@ -45,14 +45,36 @@ class Accumulation:
 
     def part(self, quantity: Quantity, area: int, cap: int) -> Floats:
         """By threshold, then by recall unless it is the recall itself, then by class."""
+        labels, view = self._labels_and_view(area)
+        chosen: Floats = self._by_lane(quantity, cap)[labels].take(self.lane_of[view], axis=1)
+        return np.moveaxis(chosen, 0, -1)
+
+    def array(self, quantity: Quantity, caps: Sequence[int]) -> Floats:
+        """With two more axes: area range and cap."""
+        parts = [self._by_lane(quantity, cap) for cap in caps]
+        cells = self.outcomes.totals.reshape(-1, self.area_count).shape
+        recalls = parts[0].shape[2:]
+        array = np.empty((self.lane_of.shape[1], *recalls, *cells, len(caps)))
+        # One threshold's worth stays in the cache while it is turned around.
+        for slab, lanes in zip(array, self.lane_of.T, strict=True):
+            for place, part in enumerate(parts):
+                chosen = part[:, lanes].reshape(*cells, *recalls)
+                slab[..., place] = np.moveaxis(chosen, (0, 1), (-2, -1))
+        self._parts = {key: part for key, part in self._parts.items() if key[0] != quantity}
+        return array
+
+    def _by_lane(self, quantity: Quantity, cap: int) -> Floats:
+        """By the scene's class, then by lane, then by recall unless it is the recall itself."""
         if (quantity, cap) not in self._parts:
             make = {"precision": self._precision, "recall": self._recall, "scores": self._scores}
-            self._parts[quantity, cap] = make[quantity](cap)
-        by_lane = self._parts[quantity, cap]
-        labels, view = self._labels_and_view(area)
-        chosen: Floats = by_lane[labels].take(self.lane_of[view], axis=1)
-        chosen[self.outcomes.totals[labels, view] == 0] = UNDEFINED
-        return np.moveaxis(chosen, 0, -1)
+            self._parts[quantity, cap] = self._marked(make[quantity](cap))
+        return self._parts[quantity, cap]
+
+    def _marked(self, by_lane: Floats) -> Floats:
+        """With UNDEFINED where a class has no objects."""
+        thresholds = self.outcomes.lanes.shape[1]
+        by_lane[np.repeat(self.outcomes.totals == 0, thresholds, axis=1)] = UNDEFINED
+        return by_lane
 
     def _labels_and_view(self, area: int) -> tuple[slice, int]:
         if len(self.lane_of) == self.area_count:
@@ -76,22 +98,30 @@ class Accumulation:
                     cell.update(dt_ids=ids[rows[positions]], tps=true, fps=false)
         return pointers
 
-    def array(self, quantity: Quantity, caps: Sequence[int]) -> Floats:
-        """With two more axes: area range and cap."""
-        parts = [
-            [self.part(quantity, area, cap) for cap in caps] for area in range(self.area_count)
-        ]
-        self._parts.clear()
-        return np.ascontiguousarray(np.moveaxis(np.array(parts), (0, 1), (-2, -1)))
-
     @cached_property
     def _hits(self) -> Grouping:
         """The ranking of those that are a true positive in any lane."""
-        is_hit = np.bitwise_or.reduce(self.outcomes.predictions[..., 0]) != 0
-        return _kept(self.ranked, is_hit[self.ranked.rows])
+        words, found = self.outcomes.predictions, self.scene.predictions
+        hits = np.flatnonzero(words[..., 0].any(axis=0)).astype(np.int32)
+        rows, class_count = self.scene.ranked.rows[hits], len(self.outcomes.totals)
+        ranked = rank_rows(
+            found.score, found.label, class_count, rows, words.take(hits, axis=1), Workers()
+        )
+        return ranked._replace(rows=hits[ranked.rows])
+
+    @cached_property
+    def _best_scores(self) -> Floats:
+        """By class, or 0 for one without predictions."""
+        found, rows = self.scene.predictions, self.scene.ranked.rows[self.places == 0]
+        best = np.full(len(self.outcomes.totals), np.nan)
+        np.fmax.at(best, found.label[rows], found.score[rows])
+        return np.where(np.isnan(best), 0, best)
 
     def _under(self, ranked: Grouping, cap: int) -> Grouping:
-        return ranked if cap >= self.scene.cap else _kept(ranked, self.places[ranked.rows] < cap)
+        if cap >= self.scene.cap:
+            return ranked
+        kept = np.flatnonzero((self.places < cap)[ranked.rows])
+        return Grouping(ranked.rows[kept], np.searchsorted(kept, ranked.starts).astype(np.int64))
 
     def _precision(self, cap: int) -> Floats:
         ranked = self._under(self.ranked, cap)
@@ -100,7 +130,7 @@ class Accumulation:
         )
         assert figures.samples is not None
         shape = len(figures.recall), self.outcomes.lanes.count
-        self._parts["recall", cap] = figures.recall.reshape(shape)
+        self._parts["recall", cap] = self._marked(figures.recall.reshape(shape))
         return figures.samples.reshape(*shape, len(self.grid))
 
     def _recall(self, cap: int) -> Floats:
@@ -111,27 +141,21 @@ class Accumulation:
 
     def _scores(self, cap: int) -> Floats:
         """The score of the true positive that reaches each recall, or 0 where none does."""
-        predictions, lanes, totals = (
-            self.scene.predictions,
-            self.outcomes.lanes,
-            self.outcomes.totals,
-        )
+        lanes, totals = self.outcomes.lanes, self.outcomes.totals
         hits = self._under(self._hits, cap)
-        hit_scores = predictions.score[self.scene.ranked.rows[hits.rows]]
+        outcomes = self.outcomes.at(hits.rows)
+        hit_scores = self.scene.predictions.score[self.scene.ranked.rows[hits.rows]]
         scores = np.empty((len(totals), lanes.count, len(self.grid)))
         for lane in range(lanes.count):
             view, threshold = divmod(lane, lanes.shape[1])
             if threshold == 0:
                 needed = self._hits_needed(totals[:, view])
-            true = np.flatnonzero(self.outcomes.true_positives(lane, hits.rows))
+            true = np.flatnonzero(outcomes.true_positives(lane))
             starts = np.searchsorted(true, hits.starts)[:, None]
             at = starts[:-1] + needed
             scores[:, lane] = np.append(hit_scores[true], 0)[np.where(at < starts[1:], at, -1)]
         # A recall of 0 is reached by the first prediction, whatever became of it.
-        rows = self.scene.ranked.rows[self.places < min(cap, 1)]
-        best = np.full(len(totals), np.nan)
-        np.fmax.at(best, predictions.label[rows], predictions.score[rows])
-        scores[:, :, self.grid == 0] = np.where(np.isnan(best), 0, best)[:, None, None]
+        scores[:, :, self.grid == 0] = self._best_scores[:, None, None] if cap else 0
         return scores
 
     def _hits_needed(self, objects: Longs) -> Longs:
@@ -140,11 +164,6 @@ class Accumulation:
         hits = np.maximum(np.floor(self.grid * counts), 1)
         needed: Longs = (hits + (hits / counts < self.grid) - 1).astype(np.int64)
         return needed
-
-
-def _kept(ranked: Grouping, keep: Bools) -> Grouping:
-    kept = np.flatnonzero(keep)
-    return Grouping(ranked.rows[kept], np.searchsorted(kept, ranked.starts).astype(np.int64))
 
 
 def outcomes_in(outcomes: Outcomes, lanes: Longs, positions: Longs) -> Bools:
@@ -158,5 +177,5 @@ def outcomes_in(outcomes: Outcomes, lanes: Longs, positions: Longs) -> Bools:
 def mean_of(values: Floats) -> Any:
     """One flat mean in the arrays' own order, since that order shows in the last digit."""
     flat = values.ravel()
-    defined = flat[flat > UNDEFINED]
+    defined = flat if flat.min(initial=0) > UNDEFINED else flat[flat > UNDEFINED]
     return defined.mean() if len(defined) else -1

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -17,10 +18,10 @@ from detscore.protocols.protocol import Protocol
 from detscore.scoring.pairing import Pairs
 from detscore.scoring.roles import ABSORBS_ONE, CROWD_ROLES
 from detscore.scoring.scene import NO_CAP
-from detscore.tables.arrays import Floats, Ints
+from detscore.tables.arrays import Floats, Ints, Longs
 from detscore.tables.errors import InputError
 
-SCORE, ID = itemgetter("score"), itemgetter("id")
+SCORE = itemgetter("score")
 
 Cells = dict[tuple[Any, Any], list[Record]]
 
@@ -49,14 +50,19 @@ def match_cell(
 ) -> tuple[Any, ...]:
     """A record's values from `dtIds` on. `overlaps` has a row for each of `found`, or none."""
     smallest, largest = area_range
-    found_ids, scores = list(map(ID, found)), list(map(SCORE, found))
-    found_ignored = np.zeros((len(thresholds), len(found)), bool)
-    outside = [excused or each["area"] < smallest or each["area"] > largest for each in found]
+    found_ids, scores, outside = [], [], []
+    for each in found:
+        found_ids.append(each["id"])
+        scores.append(each["score"])
+        outside.append(excused or each["area"] < smallest or each["area"] > largest)
+    shape = len(thresholds), len(found)
+    found_ignored = np.zeros(shape, bool)
     if any(outside):
         found_ignored[:] = all(outside) or outside
-    matches = np.zeros(found_ignored.shape), np.zeros((len(thresholds), len(objects)))
     if not objects:
-        return found_ids, [], *matches, scores, np.zeros(0, int), found_ignored
+        no_matches, no_flags = _no_objects(len(thresholds))
+        return found_ids, [], np.zeros(shape), no_matches, scores, no_flags, found_ignored
+    matches = np.zeros(shape), np.zeros((len(thresholds), len(objects)))
     ignored = [bool(each["ignore"]) or not smallest <= each["area"] <= largest for each in objects]
     order = sorted(range(len(objects)), key=ignored.__getitem__)
     true_ids, true_ignored = [objects[row]["id"] for row in order], np.array(sorted(ignored), int)
@@ -74,6 +80,12 @@ def match_cell(
     return found_ids, true_ids, *matches, scores, true_ignored, found_ignored
 
 
+@lru_cache(8)
+def _no_objects(threshold_count: int) -> tuple[Floats, Longs]:
+    """Most cells have none, and can share these empty arrays."""
+    return np.zeros((threshold_count, 0)), np.zeros(0, int)
+
+
 def _role(ignored: bool, crowd: Any) -> int:
     if ignored:
         return int(CROWD_ROLES["absorb"] if crowd else ABSORBS_ONE)
@@ -85,9 +97,8 @@ def _partners(table: Floats, roles: list[int], thresholds: tuple[float, ...]) ->
     lanes, lane_of = lanes_of(thresholds, ((0, 0),), NO_CAP)
     count, width = table.shape
     columns = np.arange(width, dtype=np.int32)
-    pairs = Pairs(
-        np.arange(count + 1, dtype=np.int64) * width, np.tile(columns, count), table.ravel()
-    )
+    starts = np.arange(count + 1, dtype=np.int64) * width
+    pairs = Pairs(starts, np.arange(table.size, dtype=np.int32) % width, table.ravel())
     chosen = np.full((lanes.count, count), -1, np.int32)
     for word in range(lanes.word_count):
         matcher = Matcher(

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from detscore.compat import mask as maskUtils
 from detscore.compat.dataset import Dataset, Record, categories, image_ids, methods, overrides
+from detscore.compat.files import StoredFile
+from detscore.compat.request import as_list
 from detscore.compat.result_dicts import dicts_of
 from detscore.compat.results import StoredResults, records_of
-from detscore.compat.stored import StoredFile, as_list
 
 __all__ = ["COCO", "maskUtils"]
 

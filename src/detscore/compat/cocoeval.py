@@ -12,11 +12,11 @@ import numpy as np
 
 from detscore.compat import mask as maskUtils
 from detscore.compat.accumulation import Accumulation, Quantity
+from detscore.compat.base_eval import BaseEval, iou_label, summary_line
 from detscore.compat.cells import Cells, best, by_cell, match_cell, pose_overlaps
 from detscore.compat.coco import COCO, QUERIES
 from detscore.compat.dataset import Record, annotations_in, methods, overrides
 from detscore.compat.entries import COCO_KEYS, Entry, accumulated, chosen_entries, coco_entry
-from detscore.compat.evaluator import Evaluator, iou_label, places_of, summary_line
 from detscore.compat.params import SIZES, Params, axes_of
 from detscore.compat.request import (
     COCO_RULE,
@@ -26,6 +26,7 @@ from detscore.compat.request import (
     caps_of,
     keys_of,
     numbers_of,
+    places_of,
     recall_grid_of,
     sorted_keys,
     thresholds_of,
@@ -38,7 +39,7 @@ from detscore.tables.errors import InputError, quoted
 __all__ = ["COCOeval", "Params", "maskUtils"]
 
 
-class COCOeval(Evaluator):
+class COCOeval(BaseEval):
     """Call `evaluate`, `accumulate` and `summarize`, then read `stats`.
 
     All images are scored at once, unless one of pycocotools' per-image steps has been replaced.

@@ -7,17 +7,21 @@ from operator import itemgetter
 from typing import Any
 
 from detscore.compat import mask
-from detscore.compat.stored import Stored, StoredFile, collector_paused
+from detscore.compat.files import StoredFile
+from detscore.compat.stored import Stored, collector_paused
 from detscore.formats.coco.records import Document
 
 Record = dict[str, Any]
-DICT_NAMES = frozenset({"dataset", "anns", "imgs", "cats", "imgToAnns", "catToImgs"})
+ANNOTATION_INDEXES = frozenset({"anns", "imgToAnns", "catToImgs"})
+DICT_NAMES = ANNOTATION_INDEXES | {"dataset", "imgs", "cats"}
 
 
 class Dataset:
     """Until one of its dicts is read or assigned, it has only `_stored`, which nobody can edit."""
 
     _stored: Stored | None = None
+    _unindexed: list[Record] | None = None
+    """The annotations that `_index` found, until one of their indexes is read."""
 
     dataset: Record
     anns: dict[Any, Record]
@@ -30,11 +34,16 @@ class Dataset:
         if name not in DICT_NAMES:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         with collector_paused():
-            dataset = self._stored.dataset() if self._stored else {}
-            for each, value in {"dataset": dataset, **_indexes(dataset)}.items():
-                vars(self).setdefault(each, value)
-        self._stored = None
-        return vars(self)[name]
+            if self._unindexed is None:
+                dataset = self._stored.dataset() if self._stored else {}
+                made = {"dataset": dataset, **_catalogs(dataset)}
+                made |= _indexes(dataset.get("annotations", ()), "categories" in dataset)
+            else:
+                made = _indexes(self._unindexed, "categories" in vars(self).get("dataset", ()))
+        for each, value in made.items():
+            vars(self).setdefault(each, value)
+        self._stored = self._unindexed = None
+        return getattr(self, name)
 
     def _load(self, stored: StoredFile, *, lazily: bool) -> bool:
         """Returns whether the data set is left as dicts, which are yet to be indexed."""
@@ -45,9 +54,10 @@ class Dataset:
         return True
 
     def _index(self) -> None:
-        with collector_paused():
-            vars(self).update(_indexes(self.dataset))
-        self._stored = None
+        vars(self).update(_catalogs(self.dataset))
+        for name in ANNOTATION_INDEXES:
+            vars(self).pop(name, None)
+        self._stored, self._unindexed = None, list(self.dataset.get("annotations", ()))
 
     def _rle(self, annotation: Record) -> mask.Rle:
         segmentation = annotation["segmentation"]
@@ -77,19 +87,24 @@ class SnakeCaseIndexes(Dataset):
         self.catToImgs = index
 
 
-def _indexes(dataset: Record) -> dict[str, Any]:
-    annotations = dataset.get("annotations", ())
+def _by_id(records: Iterable[Record]) -> dict[Any, Record]:
+    return {record["id"]: record for record in records}
+
+
+def _catalogs(dataset: Record) -> dict[str, Any]:
+    return {
+        "imgs": _by_id(dataset.get("images", ())),
+        "cats": _by_id(dataset.get("categories", ())),
+    }
+
+
+def _indexes(annotations: Collection[Record], has_classes: bool) -> dict[str, Any]:
     of_image, images_of_class = defaultdict(list), defaultdict(list)
     for annotation in annotations:
         of_image[annotation["image_id"]].append(annotation)
-    for annotation in annotations if "categories" in dataset else ():
-        images_of_class[annotation["category_id"]].append(annotation["image_id"])
-    sections = {"anns": "annotations", "imgs": "images", "cats": "categories"}
-    by_id = {
-        name: {record["id"]: record for record in dataset.get(section, ())}
-        for name, section in sections.items()
-    }
-    return {**by_id, "imgToAnns": of_image, "catToImgs": images_of_class}
+        if has_classes:
+            images_of_class[annotation["category_id"]].append(annotation["image_id"])
+    return {"anns": _by_id(annotations), "imgToAnns": of_image, "catToImgs": images_of_class}
 
 
 # These take pycocotools' own objects too, so they are no methods.
@@ -103,6 +118,11 @@ def untouched(source: Any) -> Stored | None:
 def untouched_document(source: Any) -> Document | None:
     stored = untouched(source)
     return stored.document if isinstance(stored, StoredFile) else None
+
+
+def unindexed(source: Any) -> list[Record] | None:
+    annotations = vars(source).get("_unindexed")
+    return annotations if ANNOTATION_INDEXES.isdisjoint(vars(source)) else None
 
 
 def image_ids(source: Any) -> Collection[Any]:

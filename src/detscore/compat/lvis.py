@@ -18,9 +18,9 @@ from detscore.compat.dataset import (
     overrides,
     untouched_document,
 )
-from detscore.compat.evaluator import places_of
+from detscore.compat.files import StoredFile
+from detscore.compat.request import places_of
 from detscore.compat.results import StoredResults, capped
-from detscore.compat.stored import StoredFile
 from detscore.tables.errors import InputError, listed, quoted
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from detscore.compat import cocoeval, mask
 from detscore.compat.accumulation import Accumulation, Quantity
+from detscore.compat.base_eval import BaseEval, iou_label, summary_line
 from detscore.compat.cells import Cells, best, by_cell, match_cell
 from detscore.compat.dataset import Record, annotations_in, methods, overrides
 from detscore.compat.entries import LVIS_KEYS, Entry, accumulated, chosen_entries, lvis_entry
-from detscore.compat.evaluator import Evaluator, iou_label, places_of, summary_line
 from detscore.compat.lvis import LVIS, QUERIES, LVISResults, as_lvis, frequency_groups
 from detscore.compat.params import SIZES
 from detscore.compat.request import (
@@ -21,6 +21,7 @@ from detscore.compat.request import (
     Request,
     area_ranges_of,
     keys_of,
+    places_of,
     recall_grid_of,
     sorted_keys,
     thresholds_of,
@@ -52,7 +53,7 @@ class Params:
         self.iou_type: Any = iou_type
 
 
-class LVISEval(Evaluator):
+class LVISEval(BaseEval):
     """Call `run`, then `print_results` or `get_results`."""
 
     _evaluated: Axes | None = None

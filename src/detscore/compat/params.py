@@ -4,13 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from detscore.compat.request import (
-    POOL,
-    Axes,
-    area_ranges_of,
-    keys_of,
-    thresholds_of,
-)
+from detscore.compat.request import POOL, Axes, area_ranges_of, keys_of, thresholds_of
 from detscore.protocols.skeletons import COCO_SKELETON
 from detscore.tables.errors import InputError, listed, quoted
 

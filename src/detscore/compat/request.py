@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from detscore.compat.stored import as_list
 from detscore.formats.joining.labels import as_key
 from detscore.protocols.benchmarks import COCO
 from detscore.protocols.protocol import Protocol
@@ -71,6 +70,15 @@ def lanes_of(
     return lanes, np.arange(lanes.count, dtype=np.int64).reshape(lanes.shape)[:, place]
 
 
+def as_list(ids: Any) -> Sequence[Any]:
+    """Queries take one id or name, or several."""
+    if ids is None:
+        return ()
+    if hasattr(ids, "tolist"):
+        ids = ids.tolist()
+    return list(ids) if hasattr(ids, "__iter__") and not isinstance(ids, str) else [ids]
+
+
 def keys_of(ids: Any, name: str) -> list[Key]:
     keys = list(as_list(ids))
     if not set(map(type, keys)) <= {int, str}:
@@ -120,6 +128,10 @@ def recall_grid_of(given: Any) -> Floats:
         raise InputError("params.recThrs must be in rising order.")
     # No recall is above 1, so all values past it read the same.
     return np.clip(grid, 0, 2)
+
+
+def places_of(value: Any, values: Any) -> list[int]:
+    return [place for place, each in enumerate(values) if each == value]
 
 
 def places_among(wanted: Sequence[Any], evaluated: Sequence[Any], name: str) -> list[int]:

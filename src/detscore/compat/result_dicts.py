@@ -6,11 +6,9 @@ import numpy as np
 
 from detscore.compat import mask
 from detscore.compat.dataset import Record
-from detscore.compat.stored import (
-    RESULT_FIELDS,
-)
 from detscore.formats.coco.extras import JsonExtras
 from detscore.formats.coco.records import Records
+from detscore.formats.coco.schema import RESULT_FIELDS
 from detscore.formats.joining.labels import Labels
 from detscore.kernels.views import RUN_STRING
 from detscore.tables.errors import InputError

@@ -8,20 +8,13 @@ from typing import Any
 import numpy as np
 
 from detscore.compat.dataset import Record, image_ids
+from detscore.compat.files import decoded, scanned
 from detscore.compat.result_dicts import complete, dicts_of, says_it_all
-from detscore.compat.stored import (
-    RESULT_FIELDS,
-    Listing,
-    Stored,
-    WrongInput,
-    decoded,
-    read_bytes,
-    scanned,
-    schema_of,
-)
+from detscore.compat.stored import Listing, Stored, WrongInput, schema_of
 from detscore.formats.coco.in_memory import FORMAT, records_in_memory
 from detscore.formats.coco.records import Records
-from detscore.formats.coco.schema import Schema
+from detscore.formats.coco.schema import RESULT_FIELDS, Schema
+from detscore.formats.disk.files import read_bytes
 from detscore.kernels.ordering import rank_in_images
 from detscore.scoring.ranking import grouped
 from detscore.tables.arrays import Ints

@@ -41,7 +41,8 @@ class Run:
 
     def __init__(self, labels: Any, results: Any, request: Request) -> None:
         self.request = request
-        self.tables = Tables(labels, results, request)
+        with collector_paused():
+            self.tables = Tables(labels, results, request)
         self.lanes, self.lane_of = lanes_of(request.thresholds, request.area_ranges, request.cap)
         self.scene  # noqa: B018 (it checks the shapes, and errors belong to this step)
 

@@ -1,26 +1,27 @@
 """From two data sets and a request to the engine's two tables, by the reference tools' rules."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from detscore.compat.dataset import annotations_in, untouched, untouched_document
+from detscore.compat.dataset import annotations_in, unindexed, untouched, untouched_document
 from detscore.compat.request import Request
-from detscore.compat.stored import ANNOTATION_FIELDS, Listing, schema_of
+from detscore.compat.stored import Listing, schema_of
+from detscore.formats.coco.catalogs import federated_labels
+from detscore.formats.coco.ids import AnnotationSource
 from detscore.formats.coco.in_memory import FORMAT, records_in_memory
 from detscore.formats.coco.records import Records
-from detscore.formats.coco.schema import IMAGES
-from detscore.formats.coco.tables import AnnotationSource
+from detscore.formats.coco.schema import ANNOTATION_FIELDS, IMAGES
 from detscore.formats.joining.keys import look_up
-from detscore.formats.joining.labels import Labels
 from detscore.scoring.geometry import stated_or
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key
 from detscore.tables.checks import check_boxes
-from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions, Table
+from detscore.tables.detections import AnyTable, GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError
 from detscore.tables.measuring import with_boxes
 from detscore.tables.sources import Source
@@ -57,11 +58,22 @@ class Tables:
         stored = untouched(source)
         if stored and (listing := stored.listing(self.with_masks)):
             return listing
+        everything = unindexed(source)
+        if everything is not None and len(self.request.image_ids) >= len(source.imgs):
+            # This spares the indexes. A fault may be in a record that is not asked for, though.
+            with suppress(InputError):
+                return self._listed(everything, name)
         dicts = annotations_in(source, self.request.image_ids, self.request.class_ids)
-        schema = schema_of(ANNOTATION_FIELDS, self.with_masks)
-        return Listing(records_in_memory(dicts, Source(name, FORMAT, "annotations"), schema))
+        return self._listed(dicts, name)
 
-    def _read_images(self, labels: Any) -> dict[str, ImageClasses]:
+    def _listed(self, dicts: list[Any], name: str) -> Listing:
+        schema = schema_of(ANNOTATION_FIELDS, self.with_masks)
+        records = records_in_memory(dicts, Source(name, FORMAT, "annotations"), schema)
+        for field in ("image_id", "category_id"):
+            records.labels(field)
+        return Listing(records)
+
+    def _read_images(self, labels: Any) -> dict[str, Any]:
         """Takes the images' sizes, and returns what LVIS says of the classes in each."""
         document, wanted = untouched_document(labels), self.request.image_ids
         if document and document.images is not None:
@@ -70,31 +82,22 @@ class Tables:
             dicts = list(filter(None, map(labels.imgs.get, wanted)))
             records = records_in_memory(dicts, Source("cocoGt", FORMAT, "images"), IMAGES)
         image = _places(records, "id", wanted)
-        rows = np.flatnonzero(image >= 0)
+        rows = np.full(len(wanted), -1, np.int32)
+        rows[image[image >= 0]] = np.flatnonzero(image >= 0)
         for column, field in enumerate(("width", "height")):
-            self.images.sizes[image[rows], column] = records.numbers(field, np.nan)[rows]
-        statements = {}
-        fields = {"verified": "neg_category_ids", "incomplete": "not_exhaustive_category_ids"}
-        for name, field in fields.items():
-            if self.request.protocol.federated and field in records.columns:
-                lists = records.columns[field][rows]
-                codes, ids = Labels.of(lists.packed())
-                label = look_up(ids, self.request.class_ids)[codes]
-                owner = np.repeat(image[rows], lists.lengths)
-                statements[name] = ImageClasses(owner[label >= 0], label[label >= 0])
-        return statements
+            self.images.sizes[rows >= 0, column] = records.numbers(field, np.nan)[rows[rows >= 0]]
+        if not self.request.protocol.federated:
+            return {}
+        return federated_labels(records, rows, self.request.class_ids)
 
     def _columns(self, records: Records) -> dict[str, Any]:
-        boxes = records.columns.get("bbox")
         return {
             "images": self.images,
             "classes": self.classes,
             "source": AnnotationSource(records),
             "image": _places(records, "image_id", self.request.image_ids),
             "label": _places(records, "category_id", self.request.class_ids),
-            "boxes_xywh": np.zeros((len(records), 4)) if boxes is None else boxes,
-            "masks": records.columns.get("segmentation"),
-            "keypoints": records.columns.get("keypoints"),
+            **records.shapes(),
         }
 
     def _truth(self, statements: dict[str, Any]) -> GroundTruth:

@@ -1,16 +1,20 @@
-"""Turns a COCO document's `images` and `categories` into catalogs."""
+"""A COCO document's images and classes, from its lists of them or from its records' names."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from detscore.formats.coco.records import Records
+from detscore.formats.joining.keys import find_keys
 from detscore.formats.joining.labels import Labels, as_key
 from detscore.formats.joining.naming import distinct_names
-from detscore.tables.arrays import Ints
+from detscore.tables.arrays import Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
+from detscore.tables.detections import ImageClasses
 from detscore.tables.errors import InputError, quoted
+from detscore.tables.ragged import Ragged
 
 
 def read_images(records: Records) -> tuple[Images, Ints]:
@@ -68,3 +72,50 @@ def read_classes(categories: Any, name: str, used: Sequence[Key]) -> Classes | N
     fields = dict.fromkeys(field for category in by_id.values() for field in category)
     attributes = {field: [by_id[key].get(field) for key in ids] for field in fields}
     return Classes(ids, distinct_names(names, ids, set(used)), attributes=attributes)
+
+
+def named_images(records: Records) -> dict[str, Any]:
+    """An image for each `file_name`, provided that each goes with one id."""
+    if not (ids := _ids_by_name(records, "image_id", "file_name")):
+        return {}
+    names = records.labels("file_name")
+    return {"images": replace(Images.of_keys(ids), file_names=names.values), "image": names.codes}
+
+
+def named_classes(records: Records) -> Classes:
+    """With the `category_name` of each, provided that the ids and the names pair off."""
+    used = records.labels("category_id").values
+    ids = _ids_by_name(records, "category_id", "category_name")
+    if not ids or len(ids) != len(used):
+        return Classes.of_ids(used)
+    return Classes(ids, records.labels("category_name").values, declared=False)
+
+
+def _ids_by_name(records: Records, id_field: str, name_field: str) -> list[Key]:
+    """The id of each distinct name. Empty unless every record has a name, and each name one id."""
+    given = records.columns.get(name_field)
+    if not (given and records.all_have(name_field) and {*map(type, given.values)} == {str}):
+        return []
+    ids, names = records.labels(id_field), records.labels(name_field)
+    id_codes = np.zeros(len(names.values), np.int32)
+    id_codes[names.codes] = ids.codes
+    if (recoded(names.codes, id_codes) != ids.codes).any():
+        return []
+    return [ids.values[code] for code in id_codes.tolist()]
+
+
+def federated_labels(images: Records, rows: Ints, class_ids: Sequence[Key]) -> dict[str, Any]:
+    """LVIS lists, for each image, the classes known to be absent and those labelled in part.
+
+    `rows` has the record of each image, or -1.
+    """
+    fields = {"verified": "neg_category_ids", "incomplete": "not_exhaustive_category_ids"}
+    statements = {}
+    for name, field in fields.items():
+        if field in images.columns:
+            lists: Ragged = images.columns[field][rows].only(rows >= 0)
+            ids = Labels.of(lists.packed())
+            label = find_keys(ids.values, class_ids)[ids.codes]
+            image = np.repeat(np.arange(len(rows), dtype=np.int32), lists.lengths)
+            statements[name] = ImageClasses(image[label >= 0], label[label >= 0])
+    return statements

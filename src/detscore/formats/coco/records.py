@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from detscore.formats.coco.extras import Extras
-from detscore.formats.coco.schema import Schema
+from detscore.formats.coco.schema import SHAPE_FIELDS, Schema
 from detscore.formats.joining.labels import Labels
 from detscore.tables.arrays import Bools, Floats, Ints
 from detscore.tables.errors import InputError
@@ -61,6 +61,14 @@ class Records:
             given: Labels = self.columns.get(name, Labels(np.empty(0, np.int32), []))
             self._labels[name] = given.as_keys(self.source, name)
         return self._labels[name]
+
+    def shapes(self) -> dict[str, Any]:
+        """As a table's columns. A missing box is zeros."""
+        boxes = self.columns.get("bbox")
+        return {
+            "boxes_xywh": np.zeros((len(self), 4)) if boxes is None else boxes,
+            **{shape: self.columns.get(field) for shape, field in SHAPE_FIELDS.items()},
+        }
 
 
 class Document(NamedTuple):

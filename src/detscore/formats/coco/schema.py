@@ -48,7 +48,7 @@ OTHERS = ""
 """Stands for all the fields that a schema does not name."""
 
 SHAPE_FIELDS = {"masks": "segmentation", "keypoints": "keypoints"}
-_SHARED = {
+RESULT_FIELDS = {
     "image_id": Kind.LABEL,
     "category_id": Kind.LABEL,
     "bbox": Kind.BOX,
@@ -56,7 +56,12 @@ _SHARED = {
     "segmentation": Kind.MASK,
     "keypoints": Kind.NUMBERS,
 }
-RECORD_KEYS = frozenset(_SHARED) - {"keypoints"}
+ANNOTATION_FIELDS = {
+    **RESULT_FIELDS,
+    "id": Kind.TEXT,
+    **dict.fromkeys(("area", "iscrowd", "ignore", "num_keypoints"), Kind.NUMBER),
+}
+RECORD_KEYS = frozenset(RESULT_FIELDS) - {"keypoints"}
 """A top-level object with one of these is a line of JSON Lines, not a document."""
 
 IMAGES = Schema(
@@ -72,15 +77,13 @@ IMAGES = Schema(
 
 
 def annotation_schema(shapes: Collection[str]) -> Schema:
-    flags = ("area", "iscrowd", "ignore", "difficult", "num_keypoints")
-    kinds = {**_SHARED, "id": Kind.TEXT, **dict.fromkeys(flags, Kind.NUMBER)}
-    return Schema(kinds, skipped=_skipped(shapes))
+    return Schema({**ANNOTATION_FIELDS, "difficult": Kind.NUMBER}, skipped=_skipped(shapes))
 
 
 def result_schema(shapes: Collection[str]) -> Schema:
     """Ultralytics adds `file_name`, and gives oriented boxes as `poly` and `rbox`."""
     names = dict.fromkeys(("file_name", "category_name"), Kind.LABEL)
-    kinds = {**_SHARED, **names, "poly": Kind.NUMBERS, "rbox": Kind.NUMBERS}
+    kinds = {**RESULT_FIELDS, **names, "poly": Kind.NUMBERS, "rbox": Kind.NUMBERS}
     return Schema(kinds, skipped=_skipped(shapes), bulky=["keypoints"], keep_others=False)
 
 

@@ -13,7 +13,7 @@ from detscore.compat.run import Run
 from detscore.tables.arrays import Floats
 
 
-class Evaluator:
+class BaseEval:
     """A result that has been read may have been edited, so from then on the next step reads it.
 
     Such results are cached properties: one is in `vars(self)` once it is read or assigned.
@@ -88,10 +88,6 @@ class Evaluator:
         array: Floats = self.eval[quantity]
         has_cap_axis = array.ndim == (4 if quantity == "recall" else 5)
         return array[..., area, cap] if has_cap_axis else array[..., area]
-
-
-def places_of(value: Any, values: Any) -> list[int]:
-    return [place for place, each in enumerate(values) if each == value]
 
 
 def summary_line(quantity: Quantity, iou: str, area: str, cap: int, note: str, value: float) -> str:
