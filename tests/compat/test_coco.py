@@ -129,6 +129,9 @@ def test_faulty_files(tmp_path):
     (tmp_path / "cut.json").write_text(json.dumps(truth)[:-9])
     with pytest.raises(InputError, match=r"cut\.json is not valid JSON"):
         compat.COCO(tmp_path / "cut.json")
+    (tmp_path / "deep.json").write_text("[" * 100_000)
+    with pytest.raises(InputError, match=r"deep\.json is not valid JSON"):
+        compat.COCO(tmp_path / "deep.json")
     with pytest.raises(AssertionError, match="loadRes"):
         compat.COCO(write(tmp_path / "found.json", found))
     with pytest.raises(AssertionError, match="must be a list"):

@@ -121,6 +121,7 @@ def untouched_document(source: Any) -> Document | None:
 
 
 def unindexed(source: Any) -> list[Record] | None:
+    """All annotations, provided that no index of them exists which could have been edited."""
     annotations = vars(source).get("_unindexed")
     return annotations if ANNOTATION_INDEXES.isdisjoint(vars(source)) else None
 

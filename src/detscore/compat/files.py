@@ -1,4 +1,4 @@
-"""A file of labels as it was loaded: its text, and the columns that were scanned from it."""
+"""JSON files as the drop-in loads them: scanned into columns, or else decoded into dicts."""
 
 import io
 import json
@@ -83,5 +83,5 @@ def decoded(text: bytes, name: str) -> Any:
             except msgspec.DecodeError:
                 # Three times slower, but it reads the NaN and Infinity that Python writes.
                 return json.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not valid JSON: {error}.") from None

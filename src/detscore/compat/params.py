@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from detscore.compat.request import POOL, Axes, area_ranges_of, keys_of, thresholds_of
-from detscore.protocols.skeletons import COCO_SKELETON
+from detscore.protocols.skeletons import coco_sigmas
 from detscore.tables.errors import InputError, listed, quoted
 
 SIZES = ("small", "medium", "large")
@@ -42,7 +42,7 @@ class Params:
         Params.setDetParams(self)
         del self.areaRng[1], self.areaRngLbl[1]
         self.maxDets = [20]
-        self.kpt_oks_sigmas: Any = np.array([*COCO_SKELETON.values()]) / 10
+        self.kpt_oks_sigmas: Any = coco_sigmas()
 
 
 def axes_of(params: Any) -> Axes:

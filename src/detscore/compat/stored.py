@@ -1,4 +1,4 @@
-"""Annotations as they were loaded: scanned into columns, and made into dicts only on demand."""
+"""Annotations as they were loaded: read as columns, and made into dicts only on demand."""
 
 import gc
 from abc import ABC, abstractmethod

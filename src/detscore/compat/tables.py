@@ -70,7 +70,7 @@ class Tables:
         schema = schema_of(ANNOTATION_FIELDS, self.with_masks)
         records = records_in_memory(dicts, Source(name, FORMAT, "annotations"), schema)
         for field in ("image_id", "category_id"):
-            records.labels(field)
+            records.labels(field)  # Refuses what is no id.
         return Listing(records)
 
     def _read_images(self, labels: Any) -> dict[str, Any]:

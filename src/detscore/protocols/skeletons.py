@@ -23,6 +23,10 @@ BODY_SHARE = 0.53  # Of its box, on average over COCO's people.
 SIGMA_FIELDS = ("sigmas", "kpt_oks_sigmas", "oks_sigmas", "keypoint_sigmas")
 
 
+def coco_sigmas() -> Floats:
+    return np.array([value / 10 for value in COCO_SKELETON.values()])
+
+
 def class_sigmas(
     classes: Classes,
     label: int,
@@ -37,7 +41,7 @@ def class_sigmas(
     stated = given or next((sigmas for sigmas in own if sigmas is not None), None)
     if stated is None and uniform:
         is_coco = points == len(COCO_SKELETON) and classes.attribute("kpt_shape")[label] != [17, 2]
-        return np.array([*COCO_SKELETON.values()]) / 10 if is_coco else np.full(points, 1 / points)
+        return coco_sigmas() if is_coco else np.full(points, 1 / points)
     if stated is None:
         known = _known_sigmas(classes.attribute("keypoints")[label], points)
         if known is None:
