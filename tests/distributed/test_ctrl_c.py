@@ -30,11 +30,11 @@ def workers_of(process):
     pytest.fail(process.stdout.read().decode())
 
 
-@pytest.mark.parametrize("seconds_of_a_worker", [0, 3], ids=["starting", "matching"])
-def test_it_stops_at_once_and_leaves_nothing(tmp_path, seconds_of_a_worker):
-    """In each of many images, 300 predictions all overlap 300 objects."""
-    boxes = [box(key, 1, [n / 99, 0, 50, 50]) for key in range(400) for n in range(300)]
-    truth = write(tmp_path / "gt.json", truth_of(boxes, range(400)))
+@pytest.mark.parametrize("seconds_of_work", [0, 5], ids=["starting", "matching"])
+def test_it_stops_at_once_and_leaves_nothing(tmp_path, seconds_of_work):
+    """In each image, 2,000 predictions all overlap 2,000 objects."""
+    boxes = [box(key, 1, [n / 99, 0, 50, 50]) for key in range(60) for n in range(2000)]
+    truth = write(tmp_path / "gt.json", truth_of(boxes, range(60)))
     found = pa.Table.from_pylist(boxes).append_column("score", [np.ones(len(boxes))])
     arguments = [truth, write_shards(tmp_path / "shards", found), "--iou", "0:1:0.01"]
     with subprocess.Popen(
@@ -46,7 +46,7 @@ def test_it_stops_at_once_and_leaves_nothing(tmp_path, seconds_of_a_worker):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         workers = workers_of(process)
-        while processor_seconds(workers[0]) < seconds_of_a_worker:
+        while sum(map(processor_seconds, workers)) < seconds_of_work:
             assert process.poll() is None, "the run was not long enough to interrupt"
             time.sleep(0.01)
         before = processor_seconds(process)
