@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, chain
 
+import numpy as np
 import pyarrow as pa
 
 from detscore.formats.tabular.buffers import (
@@ -25,7 +26,7 @@ from detscore.formats.tabular.roles import (
     find_roles,
     shape_roles,
 )
-from detscore.tables.arrays import Floats, blank
+from detscore.tables.arrays import Floats
 from detscore.tables.errors import InputError
 from detscore.workers import Workers
 
@@ -46,7 +47,8 @@ def read_parquet(
     *starts, count = accumulate((group.size for group in groups), initial=0)
     roles = find_roles(schemas[paths[0]].names, pairs)
     widths, numbered = _ready_columns(roles, [*schemas.values()])
-    ready = Ready({titles: blank((count, width)) for titles, width in widths.items()}, {})
+    # With huge pages, unlike `blank`: here, page faults would cost as much as the decoding.
+    ready = Ready({titles: np.empty((count, width)) for titles, width in widths.items()}, {})
     taken, shapes = [*chain(*widths), *numbered], [*map(roles.get, shape_roles(roles))]
     rests: dict[tuple[str, int], list[pa.RecordBatch]] = {}
 
