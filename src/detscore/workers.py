@@ -114,7 +114,7 @@ class _Relay(Generic[Piece, Done]):
             for helper in helpers:
                 helper.join()
         if self.errors:
-            raise self.errors[min(self.errors)]  # The one that a single thread would meet.
+            raise self.errors[min(self.errors)]  # The earliest piece's.
 
     def serve(self) -> None:
         while not self.stopped and self.serve_one():
