@@ -33,6 +33,12 @@ def test_lists_of_numbers(kind, row):
     assert points.packed().tolist() == PLAIN["keypoints"] * 3
 
 
+@pytest.mark.parametrize("kind", [list, tuple, np.array])
+def test_keypoints_point_by_point(kind):
+    points = read("keypoints", [kind([1, 2, 2]), kind([3, 4, 1])], 1).columns["keypoints"]
+    assert points.row(1).tolist() == [1, 2, 2, 3, 4, 1]
+
+
 @pytest.mark.parametrize("row", [0, 2])
 @pytest.mark.parametrize("score", [1, True, np.float32(0.25), 2**70])
 def test_numbers(score, row):

@@ -44,6 +44,8 @@ if not cython.compiled:
 OBJECTS = cython.declare(Long, 0)
 INTEGERS = cython.declare(Long, -1)
 
+NESTING = cython.declare(frozenset, frozenset({list, tuple, np.ndarray}))
+
 
 @cython.cfunc
 @cython.inline
@@ -151,7 +153,7 @@ def number_values(values: list[Any], codes: OutInts) -> list[Any]:
 
 @cython.cfunc
 def _as_list(value: Any) -> list[Any]:
-    plain = type(value) is list and not (value and type(value[0]) in (list, tuple))
+    plain = type(value) is list and not (value and type(value[0]) in NESTING)
     numbers: list[Any] = value if plain else np.ravel(value).tolist()
     return numbers
 
