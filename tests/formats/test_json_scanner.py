@@ -6,6 +6,7 @@ import json
 import math
 import random
 import struct
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from detscore import InputError
+from detscore.formats.coco.growing import Buffer
 from detscore.formats.coco.json_documents import DocumentReader
 from detscore.formats.coco.schema import annotation_schema, result_schema
 from detscore.kernels.views import NO_MASK, POLYGONS, RUN_LIST, RUN_STRING
@@ -287,6 +289,8 @@ def test_whatever_json_refuses_is_refused_with_the_position(shapes):
         ('[{"score": 1},]', "at byte 14"),
         ('[{"score": 1}, {"score": "high"}]', r'f.json\[1\]: score must be a number, not "high"'),
         ('[{"bbox": [1, 2, 3]}]', r"f.json\[0\]: bbox must be four numbers.*\[1, 2, 3\]"),
+        ('[{"bbox": [1, 2, 3, 4, 5]}]', "bbox must be four numbers"),
+        ('[{"keypoints": [[[1]]]}]', "keypoints must be a list of numbers"),
         ('[{"bbox": [1, null, 3, 4]}]', r"bbox must be four numbers.*null"),
         ('[{"segmentation": {"size": [1, 1]}}]', "segmentation must be"),
         ("[[1, 0, 0, 5, 5, 0.9, 1]]", r"f.json\[0\] must be an object"),
@@ -339,3 +343,124 @@ def test_columns_that_outgrow_their_estimate_or_start_late(size_is_known):
     assert scanned.columns["keypoints"].lengths.tolist() == [0] * 400 + [1] * 9000
     labels = scanned.labels("image_id")
     assert [labels.values[code] for code in labels.codes] == [each["image_id"] for each in given]
+
+
+def scanned_or_none(text, *options):
+    try:
+        return scan(text, *options).annotations
+    except InputError:
+        return None
+
+
+@pytest.mark.parametrize("field", ["keypoints", "skipped"])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("1E2", "1.5E-2", "-Infinity", "1e18446744073709551617", "1e-18446744073709551617"),
+        *(str(2**64), str(10**20 - 1), f"{2**64 / 10:.1f}", "1e64", "1e65", "1e-64", "1e-65"),
+        *(f"{start}{odd}1" for start in ("1", "1.5", "-1", "-1.5", "1e1", "1" * 9) for odd in "-:"),
+        *("1,\f2", "1}", "01", "-01"),
+    ],
+)
+def test_rare_numbers_are_taken_or_refused_as_in_json(field, spelling):
+    text = f'[{{"{field}": [{spelling}]}}]'
+    try:
+        expected = floats(json.loads(text)[0][field])
+    except ValueError:
+        assert scanned_or_none(text) is None
+    else:
+        columns = scan(text).annotations.columns
+        assert field == "skipped" or columns[field].values.tolist() == expected
+
+
+@pytest.mark.parametrize("whole_digits", range(1, 20))
+def test_nineteen_digits_next_to_a_tie_between_two_doubles(whole_digits):
+    rng, spellings = random.Random(whole_digits), []
+    for _ in range(1000):
+        value = rng.uniform(1, 10) * 10.0 ** (whole_digits - 1)
+        tie = Fraction(value) + Fraction(math.ulp(value)) / 2
+        digits = int(tie * 10 ** (19 - whole_digits))
+        spellings += [f"{digits + step}e{whole_digits - 19}" for step in (0, 1)]
+    scanned = scan(f'[{{"keypoints": [{",".join(spellings)}]}}]').annotations.columns["keypoints"]
+    assert scanned.values.tolist() == floats(spellings)
+
+
+def test_every_ascii_character_in_a_string_is_taken_or_refused_as_in_json():
+    for inside in (escape + chr(code) for escape in ("", "\\") for code in range(128)):
+        text = f'[{{"x": "{inside}"}}]'
+        try:
+            expected = json.loads(text)
+        except ValueError:
+            assert scanned_or_none(text) is None
+        else:
+            assert scan(text).annotations.others.records() == expected
+
+
+def test_a_key_is_a_field_only_if_all_of_it_agrees():
+    # The second record's keys come where the first had fields. U+0173 ends in the byte of "s".
+    text = r"""[{"category_id": 1, "sc\u006fre": 2},
+                {"category_ix": 3, "\u0173core": 4, "scores": 5, "scor": 6}]"""
+    scanned = scan(text).annotations
+    assert scanned.has("category_id").tolist() == scanned.has("score").tolist() == [True, False]
+    assert scanned.others.records() == [{}, json.loads(text)[1]]
+
+
+@pytest.mark.parametrize("block_bytes", [1, 1 << 20])
+@pytest.mark.parametrize("absent", ["null", "[]", "[ ]", '[1, 1, 1, 1], "bbox": null'])
+def test_an_absent_box_is_zeros_and_the_mask_is_read_in_its_place(absent, block_bytes):
+    text = f"""[{{"bbox": [1, 2, 3, 4]}}, {{"bbox": {absent}, "segmentation": [[5, 6]]}},
+                {{"bbox": [4, 3, 2, 1]}}]"""
+    scanned = scan(text, block_bytes, schema=annotation_schema([])).annotations
+    assert scanned.has("bbox").tolist() == [True, False, True]
+    assert scanned.columns["bbox"].tolist() == [[1, 2, 3, 4], [0, 0, 0, 0], [4, 3, 2, 1]]
+    assert scanned.columns["segmentation"].numbers.row(1).tolist() == [2, 5, 6]
+
+
+def test_a_mask_takes_nothing_from_an_earlier_block():
+    sized = {"segmentation": {"size": [2, 3], "counts": "6"}}
+    odd = [{"segmentation": {"counts": "6"}}, {"segmentation": {"size": [2, 3, 4], "counts": "6"}}]
+    masks = scan(json.dumps([sized] * 40 + [*odd, {}] * 20), 500).annotations.columns[
+        "segmentation"
+    ]
+    assert masks.forms[40:].tolist() == [RUN_STRING, RUN_STRING, NO_MASK] * 20
+    assert not masks.sizes[40:][masks.forms[40:] == RUN_STRING].any()
+
+
+def test_more_records_in_a_block_than_usual():
+    for count in range(15, 50):
+        scanned = scan(json.dumps([{"area": n} for n in range(count)])).annotations
+        assert scanned.columns["area"].tolist() == list(range(count))
+
+
+def test_nesting_is_taken_up_to_the_limit():
+    def nested(levels):
+        return f'{{"annotations": [], "info": {"[" * levels}{"]" * levels}}}'
+
+    assert len(scan(nested(200)).annotations) == 0
+    assert scanned_or_none(nested(201)) is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("block_bytes", [3, 64, 1000])
+def test_long_values_and_gaps_across_blocks(encoding, block_bytes):
+    gap, name = " " * 5000, "猫" * 2000
+    records = f'[{gap}{{"image_id": "{name}"}}, {{"image_id": 1}}]'
+    text = f'{{"info": {"1234567890" * 30},{gap}"annotations": {records}}}'
+    scanned = scan(text.encode(encoding), block_bytes).annotations
+    assert scanned.labels("image_id").values == [name, 1]
+
+
+def test_half_a_character_at_the_end_is_refused():
+    with pytest.raises(InputError, match="not valid JSON text"):
+        scan("[{}]".encode("utf-16") + b" ")
+
+
+def test_a_column_that_ends_early_and_one_that_just_outgrows_its_room():
+    buffer = Buffer()
+    buffer.claim(0, 100, share_read=0.5)[:] = 1
+    room = len(buffer.bytes)
+    buffer.claim(100, room + 1 - 100, share_read=0.9)[:] = 2
+    assert buffer.finish(room + 1).tolist() == [1] * 100 + [2] * (room + 1 - 100)
+    buffer = Buffer()
+    buffer.claim(0, 100, share_read=0.5)[:] = 1
+    assert buffer.finish(1000).tolist() == [1] * 100 + [0] * 900
