@@ -287,6 +287,7 @@ def test_whatever_json_refuses_is_refused_with_the_position(shapes):
         ('[{"score": 1}, {"score": 1,}]', r"f.json\[1\] is not valid JSON at byte 27"),
         ('[{"score": 1}] x', "at byte 15"),
         ('[{"score": 1},]', "at byte 14"),
+        ('[{"x": [1}}]', "at byte 9"),
         ('[{"score": 1}, {"score": "high"}]', r'f.json\[1\]: score must be a number, not "high"'),
         ('[{"bbox": [1, 2, 3]}]', r"f.json\[0\]: bbox must be four numbers.*\[1, 2, 3\]"),
         ('[{"bbox": [1, 2, 3, 4, 5]}]', "bbox must be four numbers"),
@@ -359,7 +360,7 @@ def scanned_or_none(text, *options):
         *("1E2", "1.5E-2", "-Infinity", "1e18446744073709551617", "1e-18446744073709551617"),
         *(str(2**64), str(10**20 - 1), f"{2**64 / 10:.1f}", "1e64", "1e65", "1e-64", "1e-65"),
         *(f"{start}{odd}1" for start in ("1", "1.5", "-1", "-1.5", "1e1", "1" * 9) for odd in "-:"),
-        *("1,\f2", "1}", "01", "-01"),
+        *("1,\f2", "01", "-01"),
     ],
 )
 def test_rare_numbers_are_taken_or_refused_as_in_json(field, spelling):
@@ -450,7 +451,8 @@ def test_long_values_and_gaps_across_blocks(encoding, block_bytes):
     assert scanned.labels("image_id").values == [name, 1]
 
 
-def test_half_a_character_at_the_end_is_refused():
+def test_half_a_character_waits_for_the_next_block_and_is_refused_at_the_end():
+    assert len(scan("[{}, {}]".encode("utf-16"), block_bytes=1).annotations) == 2
     with pytest.raises(InputError, match="not valid JSON text"):
         scan("[{}]".encode("utf-16") + b" ")
 

@@ -72,7 +72,7 @@ def test_codes_are_recoded(table):
     assert_array_equal(arrays.recoded(codes, table), table[codes])
 
 
-def test_integers_are_numbered_by_first_appearance_as_their_table_grows():
+def test_many_integers_are_numbered_by_first_appearance():
     rng = np.random.default_rng(0)
     given = rng.choice(rng.integers(-(2**63), 2**63, 6000), 30_000)
     labels = Labels.of(given)

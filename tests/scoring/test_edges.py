@@ -162,3 +162,30 @@ def test_an_image_of_weight_n_counts_as_n_copies_in_every_size_range():
     expected = undefined_as_nan(pycocotools_eval(copied, copies(found)).eval["precision"])
     figures = curves(result.scene, result.outcomes, result.ranked, Workers(), image_weights=weights)
     assert_allclose(figures.ap[:, :4], expected[..., -1].mean(axis=1).transpose(1, 2, 0))
+
+
+def test_a_prediction_that_counts_only_beyond_the_first_word_of_lanes_is_ranked():
+    thresholds = (*np.linspace(0.1, 0.2, 64).tolist(), 0.9)
+    labels = [box(1, 1, FAR, iscrowd=1), SQUARE]
+    half_in_the_crowd = [95, 100, 10, 10]
+    result = scored(labels, [half_in_the_crowd, SQUARE], iou_thresholds=thresholds, size_ranges=())
+    assert result.figures.ap[0, 0, -2:] == pytest.approx([1, 0.5])
+    assert result.outcomes.required_objects(64).tolist() == [False, True]
+
+
+def test_all_point_curves_are_read_at_a_recall_and_not_past_it():
+    precision = scored([SQUARE, FAR], [SQUARE], "voc").curves.precision[0, :, 0, 0, 0]
+    assert precision.tolist() == [1] * 51 + [0] * 50
+
+
+def test_a_score_of_minus_zero_ties_with_zero():
+    found = [box(1, 1, SQUARE, score=-0.0), box(1, 1, FAR, score=0.0)]
+    assert evaluate(truth_of([box(1, 1, SQUARE)]), found).map50 == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("false", "conf"), [(1, 0.5), (3, 0.9)])
+def test_false_positives_tied_with_a_hit_count_against_its_f1(false, conf):
+    found = [box(1, 1, SQUARE, score=0.9), box(1, 1, FAR, score=0.5)]
+    found += [box(1, 1, [50, 50, 5, 5], score=0.5)] * false
+    result = evaluate(truth_of([box(1, 1, SQUARE), box(1, 1, FAR)]), found)
+    assert result.operating_point.conf == conf  # 2 / 3 against 4 / (4 + false).
