@@ -44,7 +44,7 @@ if not cython.compiled:
 OBJECTS = cython.declare(Long, 0)
 INTEGERS = cython.declare(Long, -1)
 
-NESTING = cython.declare(frozenset, frozenset({list, tuple, np.ndarray}))
+NESTING = frozenset({list, tuple, np.ndarray})
 
 
 @cython.cfunc
