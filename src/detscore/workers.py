@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from math import inf
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 Piece = TypeVar("Piece")
 Done = TypeVar("Done")
@@ -61,25 +61,6 @@ class Workers(NamedTuple):
 
         self.feed(work, pieces, take)
         return results
-
-    def together(self, *jobs: Callable[["Workers"], Any]) -> list[Any]:
-        """Runs long jobs at once. After a failure or Ctrl-C, the rest stop at their next report."""
-        failures: list[BaseException] = []
-
-        def report(stage: str, done: int, total: int | None) -> None:
-            if failures:
-                raise failures[0]
-            self.report(stage, done, total)
-
-        def run(job: Callable[["Workers"], Any]) -> Any:
-            try:
-                return job(Workers(self.threads, report))
-            except BaseException as error:
-                failures.append(error)
-                raise
-
-        # Inside `run` too, since Ctrl-C may come while this thread waits for the others.
-        return list(run(lambda _: Workers(self.threads).map("", run, list(jobs))))
 
 
 ONE_THREAD = Workers(1)

@@ -4,14 +4,6 @@ from benchmarks.job import Figures, Job
 from detscore import evaluate
 
 
-def load(job: Job) -> tuple[()]:
-    """As for every tool, importing libraries is not timed."""
-    if job.predictions.endswith(".parquet"):
-        import pyarrow.compute
-        import pyarrow.parquet  # noqa: F401
-    return ()
-
-
 def run(job: Job) -> Figures:
     options = {"task": job.task, "protocol": job.protocol, "threads": job.threads}
     if job.protocol == "coco":  # The other protocols have one cap, which the peers use too.

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from detscore.formats.coco.json_documents import FORMAT
@@ -131,37 +130,34 @@ def _are_image_dicts(given: Any) -> bool:
 def _with_named_columns(
     given_truth: Any, given: Any, task: Task | None, options: ReadOptions, workers: Workers
 ) -> tuple[GroundTruth, Predictions]:
+    """COCO labels come last, so that the shapes which the predictions lack can be skipped."""
     shapes = needed_shapes(task) if task else SHAPES
-
-    def read_predictions(workers: Workers) -> Predictions | InputError:
-        if isinstance(given, Predictions):
-            return given
-        try:
-            if format_of(given, options.get("pred_format") or "") == COCO:
-                return checked_predictions(read_coco_predictions(given, shapes, workers))
-            from detscore.formats import dispatch
-
-            found = dispatch.read_predictions(given, shapes, None, options, workers)
-            return checked_predictions(found)
-        except InputError as error:
-            return error
-
-    truth = None
-    if format_of(given_truth, "") != COCO:
-        # Other formats' readers often keep just one core busy, which leaves the rest to these.
-        labels = partial(read_truth, given_truth, options, shapes=shapes)
-        truth, predictions = workers.together(labels, read_predictions)
-    else:
-        predictions = read_predictions(workers)
-    if isinstance(predictions, InputError):
+    is_coco = format_of(given_truth, "") == COCO
+    truth = None if is_coco else read_truth(given_truth, options, workers, shapes)
+    try:
+        predictions = _read_named_columns(given, shapes, options, workers)
+    except InputError:
         # A fault in the ground truth comes first: it is what reveals swapped arguments.
-        read_truth(truth or given_truth, options, workers, ())
-        raise predictions
+        if truth is None:
+            read_truth(given_truth, options, workers, ())
+        raise
     shapes = shapes if task else held_shapes(predictions)
     # Poses without flags look like polygons, unless poses are what is expected.
     if truth is None or (not task and shapes == ["keypoints"] and not truth.keypoints):
         truth = read_truth(given_truth, options, workers, shapes)
     return truth, predictions
+
+
+def _read_named_columns(
+    given: Any, shapes: Collection[str], options: ReadOptions, workers: Workers
+) -> Predictions:
+    if isinstance(given, Predictions):
+        return given
+    if format_of(given, options.get("pred_format") or "") == COCO:
+        return checked_predictions(read_coco_predictions(given, shapes, workers))
+    from detscore.formats.dispatch import read_predictions
+
+    return checked_predictions(read_predictions(given, shapes, None, options, workers))
 
 
 def _with_bare_numbers(

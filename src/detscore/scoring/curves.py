@@ -11,7 +11,7 @@ from detscore.protocols.protocol import Interpolation
 from detscore.scoring.matching import Outcomes
 from detscore.scoring.ranking import RANKED_PER_PIECE, Grouping, cut_into_pieces
 from detscore.scoring.scene import Scene
-from detscore.tables.arrays import Floats, Ints, Longs, Words, blank
+from detscore.tables.arrays import Floats, Ints, Longs, Words, scattered
 from detscore.workers import Workers
 
 # k x 0.01 and k x 0.1, which are not the plain decimals: a recall of 7/10 misses its grid point.
@@ -49,7 +49,7 @@ def rank_rows(
     """`rank_classes` on plain arrays: position `i` has the row `rows[i]` and `words[:, i]`."""
     packer = RankKeys(score, label, class_count, rows)
     counting = words[0] if len(words) == 1 else np.bitwise_or.reduce(words)
-    keys, filled = blank((len(counting),), np.uint64), 0
+    keys, filled = scattered((len(counting),), np.uint64), 0
 
     def pack(first: int) -> Words:
         piece = slice(first, first + RANKED_PER_PIECE)
@@ -66,7 +66,7 @@ def rank_rows(
     keys = keys[:filled]
     keys.sort()
     firsts = np.arange(class_count + 1, dtype=np.uint64) << np.uint64(packer.class_shift)
-    ranked = Grouping(blank((filled,), np.int32), np.searchsorted(keys, firsts).astype(np.int64))
+    ranked = Grouping(scattered((filled,), np.int32), np.searchsorted(keys, firsts).astype(np.int64))
 
     def unpack(classes: range) -> None:
         packer.unpack(keys[ranked.positions(classes)], ranked.rows[ranked.positions(classes)])

@@ -1,13 +1,14 @@
 """What the engine needs to know of a task's shapes: their areas, and how to overlap them."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
 from detscore.kernels.box_overlap import BoxOverlap, SingleBoxOverlap
 from detscore.kernels.pairing import Overlap
 from detscore.protocols.protocol import Protocol
-from detscore.tables.arrays import Bools, Floats, blank
+from detscore.tables.arrays import Bools, Floats, Ints, blank
 from detscore.tables.detections import GroundTruth, Predictions, Table
 
 
@@ -24,14 +25,21 @@ class Geometry(ABC):
     blank_predictions: Bools | None = None
     notes: tuple[str, ...] = ()
 
+    def areas_of(self, prediction_rows: Ints) -> Floats:
+        return self.prediction_areas.take(prediction_rows)
+
     @abstractmethod
     def overlap(self, floor: float) -> Overlap:
         """A kernel for one thread, which may pass over pairs that are below `floor`."""
 
 
 def box_areas(table: Table) -> Floats:
-    areas: Floats = blank((len(table),))
-    np.multiply(table.boxes_xywh[:, 2], table.boxes_xywh[:, 3], out=areas)
+    return _areas(table.boxes_xywh)
+
+
+def _areas(boxes_xywh: Floats) -> Floats:
+    areas: Floats = blank((len(boxes_xywh),))
+    np.multiply(boxes_xywh[:, 2], boxes_xywh[:, 3], out=areas)
     return np.maximum(areas, 0, out=areas)
 
 
@@ -50,7 +58,16 @@ class BoxGeometry(Geometry):
         # It is meant for square pixels, and would weigh on shares of an image.
         self.epsilon = 0.0 if truth.normalised else 1e-7
         self.object_areas = stated_or(truth.area, box_areas(truth))
-        self.prediction_areas = stated_or(predictions.area, box_areas(predictions))
+        self.predictions = predictions
+
+    @cached_property
+    def prediction_areas(self) -> Floats:  # type: ignore[override]
+        return stated_or(self.predictions.area, box_areas(self.predictions))
+
+    def areas_of(self, prediction_rows: Ints) -> Floats:
+        """Scoring needs only a few at a time, which spares a column of them."""
+        stated, boxes = self.predictions.area, self.boxes[1].take(prediction_rows, axis=0)
+        return stated_or(None if stated is None else stated.take(prediction_rows), _areas(boxes))
 
     def overlap(self, floor: float) -> Overlap:
         if self.is_single:

@@ -8,7 +8,7 @@ from detscore.kernels.matching import Matcher
 from detscore.scoring.lanes import LANES_PER_WORD, Lanes
 from detscore.scoring.pairing import Pairs, pair
 from detscore.scoring.scene import Scene
-from detscore.tables.arrays import Bools, Floats, Ints, Longs, Rows, Words, blank
+from detscore.tables.arrays import Bools, Floats, Ints, Longs, Rows, Words, scattered
 from detscore.workers import Workers
 
 EVERY_ROW = slice(None)
@@ -22,7 +22,7 @@ class Outcomes:
         lanes.check_curve_count(len(scene.truth.classes), MAX_CURVES)
         count, object_count = len(scene.ranked.rows), len(scene.objects.rows)
         self.lanes = lanes
-        self.predictions: Words = blank((lanes.word_count, count, 2), np.uint64)
+        self.predictions: Words = scattered((lanes.word_count, count, 2), np.uint64)
         """The lanes in which each is a true positive, and those in which it is a false one."""
         self.required: Words = np.empty((lanes.word_count, object_count), np.uint64)
         """The lanes in which each object must be found."""
@@ -61,7 +61,7 @@ def match(scene: Scene, images: range, pairs: Pairs, outcomes: Outcomes) -> Long
     positions, object_positions = scene.ranked.positions(images), scene.objects.positions(images)
     object_rows = scene.objects.rows[object_positions]
     places, flags = scene.places[positions], scene.flags(images)
-    areas = scene.geometry.prediction_areas.take(scene.ranked.rows[positions])
+    areas = scene.geometry.areas_of(scene.ranked.rows[positions])
     views = lanes.views
     if scene.truth.normalised:
         # Sizes in pixels are unknown, so a size range holds nothing.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from detscore.kernels import ordering
-from detscore.tables.arrays import Bools, Ints, Longs, blank
+from detscore.tables.arrays import Bools, Ints, Longs, scattered
 from detscore.tables.detections import Predictions
 from detscore.workers import Workers
 
@@ -31,7 +31,7 @@ def grouped(image: Ints, image_count: int, dropped: Bools | None = None) -> Grou
     """In input order within each image."""
     if dropped is not None:
         image = np.where(dropped, np.int32(image_count), image)
-    starts, rows = np.zeros(image_count + 3, np.int64), blank(image.shape, np.int32)
+    starts, rows = np.zeros(image_count + 3, np.int64), scattered(image.shape, np.int32)
     ordering.group_rows(image, starts, rows)
     return Grouping(rows[: starts[image_count]], starts[: image_count + 1])
 
@@ -47,7 +47,7 @@ def rank(
     predictions: Predictions, grouping: Grouping, *, per_class: bool, workers: Workers
 ) -> Ints:
     """Sorts the grouping's rows by score, and gives each position its place under the cap."""
-    places = blank(grouping.rows.shape, np.int32)
+    places = scattered(grouping.rows.shape, np.int32)
     class_count = len(predictions.classes) if per_class else 0
 
     def rank_piece(images: range) -> None:

@@ -41,6 +41,12 @@ def blank(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]
     return np.zeros(shape, kind) if is_small or kind.hasobject else mapped(shape, kind)
 
 
+def scattered(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Room that will be read in no order. If it is vast, huge pages repay their cost."""
+    is_vast = prod(shape) * np.dtype(dtype).itemsize > 2 * HUGE_PAGES_FROM
+    return np.empty(shape, dtype) if is_vast else blank(shape, dtype)
+
+
 def concatenated(
     parts: Sequence[NDArray[Any]], dtype: DTypeLike | None = None, workers: Workers = ONE_THREAD
 ) -> NDArray[Any]:
