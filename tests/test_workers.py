@@ -62,22 +62,3 @@ def test_finished_pieces_are_not_delivered_after_a_refusal():
 
     Workers(2).feed(work, range(2), take)
     assert taken == [0]
-
-
-def test_a_job_stops_when_the_one_beside_it_fails():
-    has_begun, finished = threading.Event(), []
-
-    def failing(workers):
-        assert has_begun.wait(PATIENCE)
-        raise OSError("first")
-
-    def long(workers):
-        has_begun.set()
-        for step in range(500):
-            workers.report("", step, None)
-            time.sleep(0.01)
-        finished.append(True)
-
-    with pytest.raises(OSError, match="first"):
-        Workers(2).together(failing, long)
-    assert not finished

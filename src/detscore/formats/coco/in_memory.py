@@ -11,7 +11,7 @@ from detscore.formats.coco.json_documents import no_annotations
 from detscore.formats.coco.records import Document, Records, wrong_value
 from detscore.formats.coco.schema import IMAGES, RECORD_KEYS, Kind, Schema
 from detscore.formats.joining.labels import Labels
-from detscore.formats.memory.arrays import as_array
+from detscore.formats.memory.arrays import CONVERSION_ERRORS, as_array
 from detscore.kernels.python_values import as_lists, copy_numbers, read_dicts
 from detscore.tables.arrays import Floats, Ints, blank, concatenated
 from detscore.tables.errors import InputError, quoted
@@ -19,7 +19,6 @@ from detscore.tables.ragged import Ragged, copied_rows
 from detscore.tables.sources import Source
 
 FORMAT = "COCO records"
-CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, KeyError)
 
 
 def document_in_memory(given: Any, name: str, schema: Schema) -> Document:

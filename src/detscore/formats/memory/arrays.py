@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, KeyError)
+"""What turning a caller's value into an array may raise."""
+
 
 def as_array(value: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """May share memory with `value`. Takes torch tensors on any device and with gradients."""

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detscore.formats.joining.labels import as_key
-from detscore.formats.memory.arrays import as_array
+from detscore.formats.memory.arrays import CONVERSION_ERRORS, as_array
 from detscore.formats.memory.boxes import made_xywh
 from detscore.formats.outlines import oriented_columns, rotated_corners
 from detscore.kernels.array_parts import joined_field
@@ -34,7 +34,6 @@ TARGET_DEFAULTS = {
     "ignore": 0,
     "num_keypoints": np.nan,
 }
-CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, KeyError)
 
 
 class ImageRows(NamedTuple):
