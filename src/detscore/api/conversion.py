@@ -20,7 +20,7 @@ from detscore.formats.writers.cargo import Cargo
 from detscore.formats.writers.targets import check_apart
 from detscore.tables.detections import GroundTruth
 from detscore.tables.errors import InputError, counted, listed, quoted
-from detscore.tables.extras import require_libraries
+from detscore.tables.optional_libraries import require_libraries
 from detscore.tables.tasks import Task, with_shapes_of
 from detscore.workers import Progress, Workers
 

@@ -12,7 +12,7 @@ from detscore.formats.disk.shards import input_files, kind_of
 from detscore.formats.disk.writing import written_whole
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, listed, quoted
-from detscore.tables.extras import require_libraries
+from detscore.tables.optional_libraries import require_libraries
 
 TableName: TypeAlias = Literal["per_class", "per_image", "per_match"]
 TABLE_NAMES: tuple[TableName, ...] = get_args(TableName)

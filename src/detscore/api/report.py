@@ -21,7 +21,7 @@ from detscore.formats.logs.reading import read_log
 from detscore.present.report.privacy import folder_remover, private_names
 from detscore.scoring.scores import Scores
 from detscore.tables.errors import InputError, listed, quoted
-from detscore.tables.extras import require_libraries
+from detscore.tables.optional_libraries import require_libraries
 from detscore.workers import Progress
 
 Named = TypeVar("Named")

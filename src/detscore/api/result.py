@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from detscore.scoring.scores import Scores
-from detscore.tables.extras import require_libraries
+from detscore.tables.optional_libraries import require_libraries
 
 if TYPE_CHECKING:
     from detscore.api.exports import TableName

@@ -10,7 +10,7 @@ import click
 
 from detscore.cli.options import stacked
 from detscore.tables.errors import InputError
-from detscore.tables.extras import require_libraries
+from detscore.tables.optional_libraries import require_libraries
 
 cluster_options = stacked(
     click.option(

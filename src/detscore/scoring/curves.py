@@ -66,7 +66,9 @@ def rank_rows(
     keys = keys[:filled]
     keys.sort()
     firsts = np.arange(class_count + 1, dtype=np.uint64) << np.uint64(packer.class_shift)
-    ranked = Grouping(scattered((filled,), np.int32), np.searchsorted(keys, firsts).astype(np.int64))
+    ranked = Grouping(
+        scattered((filled,), np.int32), np.searchsorted(keys, firsts).astype(np.int64)
+    )
 
     def unpack(classes: range) -> None:
         packer.unpack(keys[ranked.positions(classes)], ranked.rows[ranked.positions(classes)])

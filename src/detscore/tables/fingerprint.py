@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from detscore.kernels.rows import hash_rows
+from detscore.kernels.hashing import hash_rows
 from detscore.tables.arrays import Bools, Floats, Ints, Words
 from detscore.tables.detections import GroundTruth, Table
 from detscore.tables.ragged import Ragged

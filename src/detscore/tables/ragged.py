@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from detscore.kernels import rows as kernel
+from detscore.kernels.hashing import hash_slices
+from detscore.kernels.rows import pack, to_fixed_point
 from detscore.kernels.views import FIXED_POINT_UNITS
 from detscore.tables.arrays import Bytes, Floats, Ints, Longs, Rows, Words, blank, concatenated
 from detscore.workers import ONE_THREAD, Workers
@@ -85,7 +86,7 @@ class Ragged:
 
     def pack_into(self, room: Bytes) -> None:
         source = self.values.view(np.uint8)
-        kernel.pack(source, self.starts, self.stops, self.values.itemsize, room)
+        pack(source, self.starts, self.stops, self.values.itemsize, room)
 
     def compact(self) -> "Ragged":
         """A copy whose values are just its rows, in order."""
@@ -93,7 +94,7 @@ class Ragged:
 
     def fold_into(self, hashes: Words) -> None:
         source = self.values.view(np.uint8)
-        kernel.hash_slices(source, self.starts, self.stops, self.values.itemsize, hashes)
+        hash_slices(source, self.starts, self.stops, self.values.itemsize, hashes)
 
 
 class NarrowRagged(Ragged):
@@ -135,6 +136,6 @@ def copied_rows(rows: NDArray[Any]) -> Ragged:
         return NarrowRagged(Ragged.from_rows(concatenated([rows])))
     if rows[:1].size >= LONG_ROW and rows.dtype == np.float64:
         units = blank(rows.shape, np.int32)
-        if kernel.to_fixed_point(rows.ravel(), units.ravel()):
+        if to_fixed_point(rows.ravel(), units.ravel()):
             return NarrowRagged(Ragged.from_rows(units))
     return Ragged.from_rows(concatenated([rows], np.float64))

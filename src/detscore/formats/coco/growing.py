@@ -10,7 +10,8 @@ from detscore.formats.coco.extras import JsonExtras, JsonValues, decode_json
 from detscore.formats.coco.records import Records
 from detscore.formats.coco.schema import OTHERS, Kind, Schema
 from detscore.formats.joining.labels import Labels
-from detscore.kernels.rows import Vocabulary, to_fixed_point
+from detscore.kernels.hashing import Vocabulary
+from detscore.kernels.rows import to_fixed_point
 from detscore.tables.arrays import Bytes, Ints, mapped
 from detscore.tables.masks import Masks
 from detscore.tables.ragged import NarrowRagged, Ragged, widened

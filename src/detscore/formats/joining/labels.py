@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from detscore.kernels.rows import Vocabulary
+from detscore.kernels.hashing import Vocabulary
 from detscore.tables.arrays import Ints, blank
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, quoted

@@ -6,7 +6,7 @@ import numpy as np
 
 from detscore.formats.memory.batches import Batch
 from detscore.formats.memory.image_dicts import ImageRows
-from detscore.kernels.rows import hash_rows
+from detscore.kernels.hashing import hash_rows
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Key, key_order
 from detscore.tables.errors import InputError, counted, quoted

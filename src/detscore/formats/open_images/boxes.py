@@ -16,7 +16,7 @@ from detscore.formats.memory.boxes import made_xywh
 from detscore.formats.open_images.columns import CORNERS, CsvColumns, read_columns
 from detscore.formats.open_images.hierarchy import Hierarchy, read_hierarchy, related
 from detscore.formats.options import ReadOptions
-from detscore.kernels.rows import hash_rows
+from detscore.kernels.hashing import hash_rows
 from detscore.tables.arrays import Bools, Floats, Ints, Longs, blank
 from detscore.tables.detections import ImageClasses
 from detscore.tables.fingerprint import repeated

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from detscore.formats.options import ReadOptions
 from detscore.tables.detections import AnyTable, Predictions
-from detscore.tables.extras import require_libraries
+from detscore.tables.optional_libraries import require_libraries
 from detscore.workers import Workers
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from detscore.present.plots.fonts import families_for
 from detscore.present.terminal import printable
-from detscore.tables.extras import require_libraries
+from detscore.tables.optional_libraries import require_libraries
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

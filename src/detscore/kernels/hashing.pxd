@@ -1,0 +1,1 @@
+from detscore.kernels.views cimport *
