@@ -168,6 +168,24 @@ def test_the_decompressed_size_of_parquet(truth, tmp_path, rows, groups, more):
     assert "limit on decompressed size" in refusal(capped_eval(truth, found, **QUICK))
 
 
+@pytest.mark.parametrize("form", ["text", "bytes", "struct", "category", "delta"])
+def test_a_long_text_that_parquet_stores_once(truth, tmp_path, form):
+    """10 GB in all, or 1 GB where the test itself has to spell out every row."""
+    rows = 10_000 if form == "delta" else 100_000
+    text = b"x" * 100_000 if form == "bytes" else "x" * 100_000
+    cells = pa.DictionaryArray.from_arrays(pa.repeat(0, rows), [text])
+    settings = {"store_schema": form == "category", "write_statistics": False}
+    if form == "struct":
+        cells = pa.StructArray.from_arrays([cells], ["counts"])
+    if form == "delta":
+        cells = pa.chunked_array([pa.repeat(text, 100)] * (rows // 100))
+        settings |= {"use_dictionary": False, "column_encoding": {"counts": "DELTA_BYTE_ARRAY"}}
+    table = pa.table({name: pa.repeat(1, rows) for name in ("image_id", "category_id", "score")})
+    table = table.append_column("counts" if form == "delta" else "segmentation", cells)
+    pq.write_table(table, found := tmp_path / "found.parquet", **settings)
+    assert "limit on decompressed size" in refusal(capped_eval(truth, found, **QUICK))
+
+
 def test_the_pixels_of_a_picture(tmp_path, found):
     picture = io.BytesIO()
     Image.new("1", (14_000, 14_000)).save(picture, "PNG")

@@ -282,6 +282,25 @@ def test_large_tables_with_gaps_and_narrow_types(tmp_path):
         np.testing.assert_array_equal(truth.image, (np.arange(3, count) // 7)[~listed[3:]])
 
 
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_every_encoding_of_text_in_parquet(tmp_path, encoding):
+    """Spark and DuckDB use the last two in version 2 of the format."""
+    table = pa.table({"image": ["a", "b", "b"], "class": ["cat", "dog", "cat"]})
+    table = table.append_column("bbox", pa.array([[0, 0, 9, 9]] * 3))
+    settings = {"use_dictionary": ["image"], "column_encoding": {"class": encoding}}
+    pq.write_table(table, tmp_path / "gt.parquet", row_group_size=2, **settings)
+    result = detscore.evaluate(tmp_path / "gt.parquet", table.append_column("score", [[1, 1, 1]]))
+    assert {name: each.tp for name, each in result.per_class.items()} == {"cat": 2, "dog": 1}
+
+
+def test_one_long_text_among_short_ones_is_within_the_limit(tmp_path):
+    notes = ["x" * 500_000, None, *["short"] * 9_998]
+    table = pa.table({"image_id": range(10_000), "class": ["cat"] * 10_000, "note": notes})
+    table = table.append_column("bbox", pa.array([[0, 0, 9, 9]] * 10_000))
+    pq.write_table(table, tmp_path / "gt.parquet")
+    assert len(detscore.read_ground_truth(tmp_path / "gt.parquet")) == 10_000
+
+
 def test_partition_folders_stand_for_columns(tmp_path):
     pq.write_to_dataset(arrow_of(FOUND), tmp_path, ["category_id"])
     assert len(shard_paths(tmp_path)) == 3

@@ -18,7 +18,8 @@ from detscore.formats.options import ReadOptions
 from detscore.formats.recognising import TABLE
 from detscore.formats.tabular.buffers import is_list
 from detscore.formats.tabular.loading import joined_shards, load_frame
-from detscore.formats.tabular.parquet import read_footer, read_row_groups, with_partition_keys
+from detscore.formats.tabular.parquet import read_row_groups, with_partition_keys
+from detscore.formats.tabular.parquet_footers import read_footer
 from detscore.formats.tabular.roles import column_pairs
 from detscore.formats.tabular.row_sources import RowSource
 from detscore.tables.sources import Source

@@ -12,8 +12,12 @@ MAX_EXPANSION = 200
 """Indented JSON, which shrinks most of all real inputs, stays below 50."""
 
 
+def most_unpacked(packed: int) -> int:
+    return FREE_BYTES + MAX_EXPANSION * packed
+
+
 def check_expansion(unpacked: int, packed: int, name: str) -> None:
-    if unpacked > FREE_BYTES + MAX_EXPANSION * packed:
+    if unpacked > most_unpacked(packed):
         raise InputError(
             f"{name} is past the limit on decompressed size: {FREE_BYTES >> 20} MB, plus "
             f"{MAX_EXPANSION} times its own size."

@@ -1,4 +1,4 @@
-"""Opens Parquet files, and reads their footers and groups of rows."""
+"""Opens Parquet files, and reads their groups of rows."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -12,16 +12,13 @@ import pyarrow as pa
 # `pyarrow.parquet` gives out these same classes, but first loads every cloud's file system.
 from pyarrow._parquet import FileMetaData, ParquetReader
 
-from detscore.formats.disk.compressed import check_expansion
-from detscore.formats.disk.files import opened
 from detscore.formats.joining.keys import as_number
-from detscore.formats.tabular.buffers import (
-    POOL,
-)
+from detscore.formats.tabular.buffers import POOL
 from detscore.tables.errors import InputError
 
 BUFFER_BYTES = 1 << 16
 """Without a buffer, all of a column is fetched at once, into fresh memory."""
+ROWS_PER_BATCH = 1 << 15
 
 
 class RowGroup(NamedTuple):
@@ -42,7 +39,7 @@ class RowGroup(NamedTuple):
         self, titles: Collection[str], size: int, coded: Sequence[str] = ()
     ) -> Iterator[pa.RecordBatch]:
         """The `coded` columns come as dictionaries."""
-        with _reading(self.path, self.footer, coded) as file:
+        with reading(self.path, self.footer, coded) as file:
             # Parquet numbers the fields within nested columns, not the columns.
             fields = [at for at, path in enumerate(file.column_paths) if path[0] in titles]
             count = 0
@@ -55,7 +52,7 @@ class RowGroup(NamedTuple):
 
 
 def read_row_groups(path: str, numbers: list[int]) -> pa.Table:
-    with _reading(path) as file:
+    with reading(path) as file:
         if not file.num_row_groups:
             return file.schema_arrow.empty_table()
         return file.read_row_groups(numbers, use_threads=False)
@@ -78,21 +75,9 @@ def with_partition_keys(table: pa.Table, path: str, given: str) -> pa.Table:
     return table
 
 
-def read_footer(path: str) -> FileMetaData:
-    # Opening it ourselves gives the usual message for a file that cannot be read.
-    with opened(path), _reading(path) as file:
-        footer = file.metadata
-    groups = [footer.row_group(at) for at in range(footer.num_row_groups)]
-    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
-    # A run of equal values takes no room, however long it is.
-    stated = sum(max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks)
-    check_expansion(stated, Path(path).stat().st_size, path)
-    return footer
-
-
 @contextmanager
-def _reading(
-    path: str, footer: FileMetaData | None = None, coded: Sequence[str] = ()
+def reading(
+    path: str, footer: FileMetaData | None = None, coded: Sequence[str | int] = ()
 ) -> Iterator[ParquetReader]:
     try:
         # As a local file: PyArrow would take a name such as s3://... for an address.

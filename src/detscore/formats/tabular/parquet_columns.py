@@ -15,7 +15,8 @@ from detscore.formats.tabular.buffers import (
     is_text,
 )
 from detscore.formats.tabular.label_columns import fits_int64, integer_labels
-from detscore.formats.tabular.parquet import RowGroup, read_footer
+from detscore.formats.tabular.parquet import ROWS_PER_BATCH, RowGroup
+from detscore.formats.tabular.parquet_footers import delta_columns, read_footer
 from detscore.formats.tabular.ready import Ready
 from detscore.formats.tabular.roles import (
     CLASS_ROLES,
@@ -29,8 +30,6 @@ from detscore.formats.tabular.roles import (
 from detscore.tables.arrays import Floats
 from detscore.tables.errors import InputError
 from detscore.workers import Workers
-
-ROWS_PER_BATCH = 1 << 15
 
 
 def read_parquet(
@@ -50,6 +49,7 @@ def read_parquet(
     # With huge pages, unlike `blank`: here, page faults would cost as much as the decoding.
     ready = Ready({titles: np.empty((count, width)) for titles, width in widths.items()}, {})
     taken, shapes = [*chain(*widths), *numbered], [*map(roles.get, shape_roles(roles))]
+    plain = {path: {*shapes, *delta_columns(path, footer)} for path, footer in footers.items()}
     rests: dict[tuple[str, int], list[pa.RecordBatch]] = {}
 
     def number(title: str) -> None:
@@ -59,7 +59,8 @@ def read_parquet(
     def read_rest(group: RowGroup) -> None:
         rest = [field for field in schemas[group.path] if field.name not in taken]
         # Names and attributes mostly repeat, and would take many times their room in the file.
-        coded = [field.name for field in rest if is_text(field.type) and field.name not in shapes]
+        texts = [field.name for field in rest if is_text(field.type)]
+        coded = [title for title in texts if title not in plain[group.path]]
         batches = group.batches([field.name for field in rest], group.size, coded)
         rests[group.path, group.number] = list(batches) if rest else []
 
