@@ -117,6 +117,12 @@ def test_xml_entities(tmp_path, found, entities, limit):
     assert limit in refusal(capped_eval(tmp_path / "1.xml", found, **QUICK))
 
 
+def test_an_entity_that_is_not_defined(tmp_path, found):
+    (tmp_path / "cvat.xml").write_text('<annotations>\n<image name="a&nbsp;b"/></annotations>')
+    message = refusal(capped_eval(tmp_path / "cvat.xml", found, **QUICK))
+    assert "cvat.xml:2 is not valid XML: Entity 'nbsp'" in message
+
+
 def test_entities_in_an_attribute(tmp_path, found):
     (tmp_path / "cvat.xml").write_text(
         f'<!DOCTYPE annotations [{NESTED_ENTITIES}]><annotations><image name="&e9;"/></annotations>'

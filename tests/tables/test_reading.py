@@ -214,6 +214,14 @@ def test_faults_name_their_line(tmp_path, rows, message):
         detscore.evaluate(ONE_CAT, path)
 
 
+@pytest.mark.parametrize("row", ['"1,1,10,20,30,40,0.9,a', '1,1,10,20,30,40,0.9,"a'])
+def test_a_quote_that_is_never_closed_swallows_no_rows(tmp_path, row):
+    lines = [HEAD.strip() + ",note", '1,1,5,5,5,5,0.1,"b, c"', row, "1,1,10,20,30,40,0.8,d", ""]
+    (tmp_path / "pred.csv").write_text("\n".join(lines))
+    with pytest.raises(InputError, match=r"pred\.csv:3 is not CSV: a quote is never closed"):
+        detscore.evaluate(ONE_CAT, tmp_path / "pred.csv")
+
+
 def test_no_rows_score_zero_and_swapped_arguments_are_named(tmp_path):
     (path := tmp_path / "pred.csv").write_text(HEAD)
     assert detscore.evaluate(ONE_CAT, path).map50 == 0

@@ -44,11 +44,16 @@ def csv_rows(path: FilePath) -> Iterator[list[str]]:
     """A row for each line, blank or not."""
     lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
     separator = _separator(lines[:MOST_TITLE_ROWS])
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    # Only a row whose quote is never closed reaches into the line that is added here.
+    reader = csv.reader([*lines, ""], delimiter=separator, skipinitialspace=True)
     try:
-        yield from reader
+        while (line := reader.line_num + 1) <= len(lines):
+            row = next(reader)
+            if reader.line_num > len(lines):
+                raise csv.Error("a quote is never closed")
+            yield row
     except csv.Error as error:
-        raise InputError(f"{os.fsdecode(path)}:{reader.line_num} is not CSV: {error}.") from None
+        raise InputError(f"{os.fsdecode(path)}:{line} is not CSV: {error}.") from None
 
 
 def padded_columns(

@@ -36,6 +36,9 @@ def elements_in(path: str, *tags: str) -> Iterator[Element]:
         block = _from_declaration(stream.read(BLOCK_BYTES))
         while block:
             parser.feed(block)
+            # At an entity that is not defined, lxml stops without raising.
+            for fault in parser.feed_error_log.filter_from_fatals():
+                raise InputError(f"{path}:{fault.line} is not valid XML: {fault.message}.")
             if not (block := stream.read(BLOCK_BYTES)):
                 parser.close()
             for _, element in parser.read_events():

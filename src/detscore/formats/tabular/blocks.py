@@ -41,7 +41,12 @@ def read_csv_blocks(
             skip_rows=0 if number else skipped,
             column_names=list(types),
         )
-        return csv.read_csv(pa.py_buffer(block), reading, syntax, cells, POOL)
+        table = csv.read_csv(pa.py_buffer(block), reading, syntax, cells, POOL)
+        # Arrow takes all that follows an open quote in the last column for one cell.
+        last = table.columns[-1][-1].as_py() if len(table) else None
+        if "\n" in str(last) and not block.rstrip().endswith(b'"'):
+            raise pa.ArrowInvalid
+        return table
 
     try:
         return list(parsed_blocks("Reading CSV", parse, line_blocks(path, b'"'), workers).columns)
