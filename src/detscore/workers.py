@@ -80,7 +80,7 @@ class _Relay(Generic[Piece, Done]):
         self.waiting: dict[int, Done] = {}
         self.delivered = 0
         self.stopped = False
-        self.errors: dict[float, BaseException] = {}  # By piece.
+        self.errors: dict[float, BaseException] = {}  # By piece; the lowest is raised.
 
     def run(self, thread_count: int) -> None:
         helpers = [threading.Thread(target=self.serve) for _ in range(thread_count - 1)]
@@ -95,7 +95,7 @@ class _Relay(Generic[Piece, Done]):
             for helper in helpers:
                 helper.join()
         if self.errors:
-            raise self.errors[min(self.errors)]  # The earliest piece's.
+            raise self.errors[min(self.errors)]
 
     def serve(self) -> None:
         while not self.stopped and self.serve_one():
@@ -103,14 +103,16 @@ class _Relay(Generic[Piece, Done]):
 
     def serve_one(self) -> bool:
         """Lets go of its piece before the next is fetched. False if there is no more to do."""
-        number = inf
+        number = inf  # A failure to fetch comes after the errors of all the pieces before it.
         try:
             with self.fetching:
                 numbered = next(self.pieces, None)
             if numbered is None:
                 return False
-            self.deliver(number := numbered[0], self.work(numbered[1]))
+            number, piece = numbered
+            self.deliver(number, self.work(piece))
         except BaseException as error:
+            # Ctrl-C comes before any other error.
             self.errors[number if isinstance(error, Exception) else -1] = error
             self.stopped = True
         return True

@@ -21,6 +21,7 @@ FEWEST_TO_SEE_A_CUT = 20
 LOW_SCORE = 0.15
 NEAR_ZERO = 0.03
 FEWEST_TO_SEE_CHANCE = 100
+SUSPECT_SHARE = 0.25  # Of the labels. A few odd areas occur in any data set.
 QUICK_RULE = replace(COCO, iou_thresholds=(0.5,), size_ranges=(), recall_caps=())
 
 
@@ -89,7 +90,7 @@ def _impossible_areas(scores: Scores) -> tuple[str, ...]:
     if not (protocol.pose_area == "stated" if is_pose else protocol.size_ranges):
         return ()
     step = sampling_step(len(truth))
-    if not len(truth) or _area_is_impossible(truth[::step]).mean() < 0.25:
+    if not len(truth) or _area_is_impossible(truth[::step]).mean() < SUSPECT_SHARE:
         return ()
     effect = "OKS is scaled by it, so the score is wrong" if is_pose else "AP by size is wrong"
     return truth.row_notes(
@@ -101,6 +102,7 @@ def _impossible_areas(scores: Scores) -> tuple[str, ...]:
 
 def _area_is_impossible(truth: GroundTruth) -> Bools:
     boxes = box_areas(truth)
+    # Far too small even for a thin shape, or larger than the box by more than rounding explains.
     return (boxes > 0) & ((truth.area < 0.02 * boxes) | (truth.area > 1.5 * boxes + 16))
 
 
@@ -110,6 +112,7 @@ def low_score_causes(scores: Scores) -> Iterator[str]:
     as_given = _quick_score(truth, predictions)
     trials = [(_quick_score(*tables), cause) for cause, tables in _repairs(truth, predictions)]
     best, cause = max(trials, default=(0.0, ""), key=lambda trial: trial[0])
+    # A repair must help by a large factor, and by more than noise on a score near zero.
     if best > max(3 * as_given, as_given + 0.1):
         yield f"The score is low because {cause}. Corrected, box mAP50 is about {best:.2f}."
     elif class_mean(scores.figures.ap[:, 0, 0]) >= NEAR_ZERO and not _no_better_than_chance(

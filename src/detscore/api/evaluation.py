@@ -136,7 +136,7 @@ def score_tables(
 
 
 def warned(result: Result) -> Result:
-    """Raises the result's warnings at the line that called our caller."""
+    """Issues the result's warnings at the line that called our caller."""
     for message in result.warnings:
         warnings.warn(message, InputWarning, stacklevel=3)
     return result

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detscore.scoring.curves import curves, rank_classes, rank_rows
+from detscore.scoring.lanes import LANES_PER_WORD
 from detscore.scoring.matching import Outcomes
 from detscore.scoring.ranking import Grouping
 from detscore.scoring.scene import Scene
@@ -168,7 +169,7 @@ class Accumulation:
 
 def outcomes_in(outcomes: Outcomes, lanes: Longs, positions: Longs) -> Bools:
     """Whether each is a true positive, and whether a false one: (2, lanes, positions)."""
-    word, bit = np.divmod(lanes, 64)
+    word, bit = np.divmod(lanes, LANES_PER_WORD)
     words = outcomes.predictions[:, positions].transpose(2, 0, 1)[:, word]
     is_set: Bools = words & (np.uint64(1) << bit.astype(np.uint64))[:, None] != 0
     return is_set

@@ -21,7 +21,7 @@ from detscore.kernels.pairing import Overlap
 from detscore.kernels.views import MAX_MASK_SIDE
 from detscore.tables.arrays import Floats, Ints
 from detscore.tables.errors import InputError, listed
-from detscore.tables.measuring import MASK_FAULTS, MAX_MASK_PIXELS
+from detscore.tables.mask_measures import MASK_FAULTS, MAX_MASK_PIXELS
 
 Rle = dict[str, Any]
 

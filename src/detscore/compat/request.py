@@ -11,7 +11,7 @@ from detscore.formats.joining.labels import as_key
 from detscore.protocols.benchmarks import COCO
 from detscore.protocols.protocol import Protocol
 from detscore.scoring.lanes import Lanes, View
-from detscore.scoring.scene import NO_CAP
+from detscore.scoring.scene import NO_CAP, cap_of
 from detscore.tables.arrays import Floats, Longs
 from detscore.tables.catalogs import Key, in_key_order
 from detscore.tables.errors import InputError, quoted
@@ -57,7 +57,7 @@ class Request:
 
     @property
     def cap(self) -> int:
-        return self.protocol.max_dets or NO_CAP
+        return cap_of(self.protocol)
 
 
 @lru_cache(64)

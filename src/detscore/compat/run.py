@@ -12,8 +12,7 @@ from detscore.compat.entries import Entry, EntryMaker, partner_codes, partner_ta
 from detscore.compat.request import Request, lanes_of
 from detscore.compat.stored import collector_paused
 from detscore.compat.tables import Tables
-from detscore.kernels.pairing import Overlap
-from detscore.scoring.geometry import Geometry, stated_or
+from detscore.scoring.geometry import WithAreas, stated_or
 from detscore.scoring.matching import match_scene
 from detscore.scoring.pairing import pair
 from detscore.scoring.scene import Scene
@@ -21,19 +20,6 @@ from detscore.tables.arrays import Floats, Ints, Longs
 from detscore.tables.detections import Table
 from detscore.tables.ragged import Ragged
 from detscore.workers import Workers
-
-
-class StatedAreas(Geometry):
-    """Sizes predictions by their `area`, whichever shape is compared."""
-
-    def __init__(self, shapes: Geometry, areas: Floats | None) -> None:
-        self.shapes = shapes
-        self.predictions_per_piece = shapes.predictions_per_piece
-        self.object_areas = shapes.object_areas
-        self.prediction_areas = stated_or(areas, shapes.prediction_areas)
-
-    def overlap(self, floor: float) -> Overlap:
-        return self.shapes.overlap(floor)
 
 
 class Run:
@@ -54,7 +40,10 @@ class Run:
         truth, predictions, task = self.tables.truth, self.tables.predictions, self.request.task
         scene = Scene(truth, predictions, task, self.request.protocol, Workers())
         if task != "bbox":
-            scene.geometry = StatedAreas(scene.geometry, predictions.area)
+            # Predictions are sized by their `area`, whichever shape is compared.
+            shapes = scene.geometry
+            areas = stated_or(predictions.area, shapes.prediction_areas)
+            scene.geometry = WithAreas(shapes, shapes.object_areas, areas)
         return scene
 
     def accumulation(self, grid: Floats) -> Accumulation:

@@ -23,7 +23,7 @@ from detscore.tables.catalogs import Classes, Images, Key
 from detscore.tables.checks import check_boxes
 from detscore.tables.detections import AnyTable, GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError
-from detscore.tables.measuring import with_boxes
+from detscore.tables.missing_boxes import with_boxes
 from detscore.tables.sources import Source
 from detscore.tables.tasks import SHAPE_NAMES, SHAPE_OF_TASK, held_shapes, with_shapes_of
 from detscore.workers import Workers

@@ -33,6 +33,7 @@ if not cython.compiled:
 @cython.nogil
 @cython.exceptval(check=False)
 def _count_bits(bits: Word) -> Size:
+    """By adding neighbours, since a portable build cannot count on an instruction for it."""
     bits -= (bits >> 1) & cython.cast(Word, 0x5555555555555555)
     pairs: Word = cython.cast(Word, 0x3333333333333333)
     bits = (bits & pairs) + ((bits >> 2) & pairs)
@@ -70,7 +71,11 @@ def _transpose(square: WordPointer) -> Void:
 @cython.final
 @cython.cclass
 class Tally:
-    """Counts the outcomes of one class at a time, lane by lane."""
+    """Counts the outcomes of one class at a time, lane by lane.
+
+    Outcomes come as a word for each prediction, with a bit for each lane. Transposed, a word holds
+    64 predictions of one lane, whose false positives can then be counted at once.
+    """
 
     outcomes: WordRows
     squares: OutWordRows  # [64 predictions][lane][true or false positive]
@@ -117,6 +122,7 @@ class Tally:
             hits: Word = self.squares[square, 2 * lane]
             false: Word = self.squares[square, 2 * lane + 1]
             while hits:
+                # `(hits - 1) & ~hits` is the predictions ahead of the first hit that is left.
                 false_ahead[found] = false_so_far + _count_bits(false & (hits - 1) & ~hits)
                 found += 1
                 hits &= hits - 1

@@ -2,7 +2,7 @@
 
 A field is a NUMBER, a BOX, a list of NUMBERS, a TOKEN (any value, left as text for `json` to
 decode) or a COCO MASK. Null counts as absent, and so does an empty BOX. Of a repeated key the last
-counts, as in `json`.
+counts, as in `json`. As in `json_values`, a negative position is the `~position` of a fault.
 """
 
 from typing import Any
@@ -47,6 +47,9 @@ if not cython.compiled:
         memcmp,
         memcpy,
     )
+
+    # The scanner's three pools, as json_records.pxd declares them.
+    IN_NUMBERS, IN_CHARACTERS, IN_OTHERS = range(3)
 
 
 def last_record_start(block: Bytes, size: Size) -> int:
@@ -132,7 +135,7 @@ class Scanner:
     key_length: Size
     wanted: Word
     keep_others: cython.bint
-    lengths: OutLongs  # Of `numbers`, `characters` and `others`.
+    lengths: OutLongs  # How much is used of `numbers`, `characters` and `others`.
 
     present = cython.declare(OutInts, visibility="readonly")
     scalars = cython.declare(OutFloatRows, visibility="readonly")
@@ -200,7 +203,7 @@ class Scanner:
         self.wanted = wanted
         if self.characters.shape[0] < block.shape[0]:
             self._make_pools(block.shape[0] + block.shape[0] // 8)
-        capacity: Size = size // 56 + 16
+        capacity: Size = size // 56 + 16  # Few records are shorter. If these are, scan again.
         fitted: cython.bint = False
         while not fitted:
             if self.present.shape[0] < capacity:
@@ -214,7 +217,8 @@ class Scanner:
     @cython.exceptval(check=False)
     def _read_records(self, text: Text, size: Size, in_array: cython.bint) -> cython.bint:
         """False if the rows ran out."""
-        self.rows = self.lengths[0] = self.lengths[1] = self.lengths[2] = 0
+        self.rows = 0
+        self.lengths[IN_NUMBERS] = self.lengths[IN_CHARACTERS] = self.lengths[IN_OTHERS] = 0
         self.in_any, self.in_all = 0, ~cython.cast(Word, 0)
         self.closed = False
         self.fault = self.faulty_field = -1
@@ -274,7 +278,7 @@ class Scanner:
             if at < 0:
                 return at
         self.present[self.rows] = present
-        self.others_stops[self.rows] = self.lengths[2]
+        self.others_stops[self.rows] = self.lengths[IN_OTHERS]
         return at + 1
 
     @cython.cfunc
@@ -282,6 +286,7 @@ class Scanner:
     @cython.nogil
     @cython.exceptval(check=False)
     def _is_key(self, text: Text, field: Size) -> cython.bint:
+        """Compares all 32 bytes without a branch. The block's padding makes that safe."""
         difference: Word = 0
         word: Word = 0
         for part in range(4):
@@ -295,7 +300,7 @@ class Scanner:
     def _read_key(self, text: Text, at: Size) -> Size:
         """Borrows the unused end of `characters`."""
         length: Long = 0
-        spare: BytePointer = cython.address(self.characters[self.lengths[1]])
+        spare: BytePointer = cython.address(self.characters[self.lengths[IN_CHARACTERS]])
         at = read_string(text, at, spare, cython.address(length))
         self.key = spare
         self.key_length = length
@@ -322,9 +327,9 @@ class Scanner:
     @cython.exceptval(check=False)
     def _keep_other(self, text: Text, key: Size, stop: Size) -> Size:
         if stop >= 0 and self.keep_others:
-            self.others[self.lengths[2]] = ord(",")
-            memcpy(cython.address(self.others[self.lengths[2] + 1]), text + key, stop - key)
-            self.lengths[2] += 1 + stop - key
+            self.others[self.lengths[IN_OTHERS]] = ord(",")
+            memcpy(cython.address(self.others[self.lengths[IN_OTHERS] + 1]), text + key, stop - key)
+            self.lengths[IN_OTHERS] += 1 + stop - key
         return stop
 
     @cython.cfunc
@@ -342,17 +347,17 @@ class Scanner:
             self.starts[field, row] = start
             self.stops[field, row] = at
         elif kind == BOX:
-            first: Size = self.lengths[0]
+            first: Size = self.lengths[IN_NUMBERS]
             at = self._read_numbers(text, start)
-            if self.lengths[0] == first + 4:
+            if self.lengths[IN_NUMBERS] == first + 4:
                 memcpy(cython.address(self.boxes[row, 0]), cython.address(self.numbers[first]), 32)
             elif at >= 0:
                 at = ~start
-            self.lengths[0] = first
+            self.lengths[IN_NUMBERS] = first
         elif kind == NUMBERS:
-            self.starts[field, row] = self.lengths[0]
+            self.starts[field, row] = self.lengths[IN_NUMBERS]
             at = self._read_numbers(text, start)
-            self.stops[field, row] = self.lengths[0]
+            self.stops[field, row] = self.lengths[IN_NUMBERS]
         elif text[start] == ord("{"):
             at = self._read_runs(text, start, field)
         else:
@@ -368,17 +373,17 @@ class Scanner:
     @cython.exceptval(check=False)
     def _read_numbers(self, text: Text, at: Size) -> Size:
         return read_numbers(
-            text, at, cython.address(self.numbers[0]), cython.address(self.lengths[0])
+            text, at, cython.address(self.numbers[0]), cython.address(self.lengths[IN_NUMBERS])
         )
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def _read_polygon(self, text: Text, at: Size) -> Size:
-        header: Size = self.lengths[0]
-        self.lengths[0] += 1
+        header: Size = self.lengths[IN_NUMBERS]
+        self.lengths[IN_NUMBERS] += 1
         at = self._read_numbers(text, at)
-        self.numbers[header] = self.lengths[0] - header - 1
+        self.numbers[header] = self.lengths[IN_NUMBERS] - header - 1
         return at
 
     @cython.cfunc
@@ -390,7 +395,7 @@ class Scanner:
         row: Size = self.rows
         self.mask_forms[row] = POLYGONS
         self.mask_sizes[row, 0] = self.mask_sizes[row, 1] = NAN
-        self.starts[field, row] = self.lengths[0]
+        self.starts[field, row] = self.lengths[IN_NUMBERS]
         at: Size = _next_token(text, start + 1)
         if text[at] == ord("]"):
             at += 1
@@ -407,7 +412,7 @@ class Scanner:
                     break
                 at = _next_token(text, at + 1)
             at = at + 1 if text[at] == ord("]") else ~at
-        self.stops[field, row] = self.lengths[0]
+        self.stops[field, row] = self.lengths[IN_NUMBERS]
         return at
 
     @cython.cfunc
@@ -422,26 +427,26 @@ class Scanner:
             at = _after_colon(text, self._read_key(text, at))
             if at < 0:
                 return at
-            first: Size = self.lengths[0]
+            first: Size = self.lengths[IN_NUMBERS]
             if self._key_equals(b"size", 4):
                 at = self._read_numbers(text, at)
-                if self.lengths[0] == first + 2:
+                if self.lengths[IN_NUMBERS] == first + 2:
                     self.mask_sizes[row, 0] = self.numbers[first]
                     self.mask_sizes[row, 1] = self.numbers[first + 1]
-                self.lengths[0] = first
+                self.lengths[IN_NUMBERS] = first
             elif not self._key_equals(b"counts", 6):
                 at = skip_value(text, at, 2)
             elif text[at] == ord("["):
                 self.mask_forms[row] = RUN_LIST
                 at = self._read_numbers(text, at)
                 self.starts[field, row] = first
-                self.stops[field, row] = self.lengths[0]
+                self.stops[field, row] = self.lengths[IN_NUMBERS]
             else:
                 self.mask_forms[row] = RUN_STRING
-                self.starts[field, row] = self.lengths[1]
+                self.starts[field, row] = self.lengths[IN_CHARACTERS]
                 out: BytePointer = cython.address(self.characters[0])
-                at = read_string(text, at, out, cython.address(self.lengths[1]))
-                self.stops[field, row] = self.lengths[1]
+                at = read_string(text, at, out, cython.address(self.lengths[IN_CHARACTERS]))
+                self.stops[field, row] = self.lengths[IN_CHARACTERS]
             at = _next_member(text, at)
             if at < 0:
                 return at

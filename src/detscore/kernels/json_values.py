@@ -86,7 +86,8 @@ def _string_stops(word: Word) -> Word:
 @cython.exceptval(check=False)
 def _non_digits(word: Word) -> Word:
     """Marks the bytes that are not digits. Only the first mark is reliable."""
-    return ((word + _in_every_byte(70)) | (word - _in_every_byte(48))) & _in_every_byte(128)
+    # Adding 70 takes a byte past "9" to 128 or more, and subtracting wraps one below "0".
+    return ((word + _in_every_byte(70)) | (word - _in_every_byte(ord("0")))) & _in_every_byte(128)
 
 
 @cython.cfunc
@@ -149,6 +150,7 @@ def _read_escape(text: Text, at: Size, byte: BytePointer) -> Size:
     for place in range(at + 2, at + 6):
         if text[place] not in b"0123456789abcdefABCDEF":
             return ~place
+        # A digit's low four bits are its value; a letter, which has bit 6 set, is worth 9 more.
         code = 16 * code + (text[place] & 15) + 9 * (text[place] >> 6)
     byte[0] = min(code, 255)
     return at + 6
@@ -237,11 +239,12 @@ def _read_digits(text: Text, at: Size, digits: WordPointer) -> Size:
     """Appends a run of digits to `digits`, with no branch on where in a word it ends."""
     word: Word = _eight_bytes(text, at)
     while not _non_digits(word):
-        digits[0] = 100000000 * digits[0] + _eight_digits(word - _in_every_byte(48))
+        digits[0] = 100000000 * digits[0] + _eight_digits(word - _in_every_byte(ord("0")))
         at += 8
         word = _eight_bytes(text, at)
     count: Size = _first_marked(_non_digits(word))
-    last: Word = (word - _in_every_byte(48)) << 8 << (56 - 8 * count)
+    # Two shifts, since one by all 64 bits is undefined.
+    last: Word = (word - _in_every_byte(ord("0"))) << 8 << (56 - 8 * count)
     digits[0] = cython.cast(Long, POWERS_OF_TEN[count]) * digits[0] + _eight_digits(last)
     return at + count
 
@@ -267,8 +270,9 @@ def _read_any_number(text: Text, at: Size, value: FloatPointer) -> Size:
         if at == fraction:
             return ~at
         exponent = fraction - at
+    # A word holds any 19 digits.
     overflowed: cython.bint = at - start > 19 and _significant_digits(text, start) > 19
-    if text[at] | 32 == ord("e"):
+    if text[at] | 32 == ord("e"):  # In either case.
         at = _read_exponent(text, at + 1, cython.address(exponent))
         if at < 0:
             return at
@@ -286,7 +290,8 @@ def _read_any_number(text: Text, at: Size, value: FloatPointer) -> Size:
 def _read_unsigned(text: Text, at: Size, value: FloatPointer) -> Size:
     """From a digit on. Takes a short number, such as 317.73, with no branch on its length."""
     word: Word = _eight_bytes(text, at)
-    ends: Word = (word + _in_every_byte(70) | word - _in_every_byte(46)) & _in_every_byte(128)
+    # As `_non_digits`, but "." and "/", which come just before "0", do not end the number.
+    ends: Word = (word + _in_every_byte(70) | word - _in_every_byte(ord("."))) & _in_every_byte(128)
     if not ends:
         return _read_any_number(text, at, value)
     length: Size = _first_marked(ends)
@@ -294,7 +299,7 @@ def _read_unsigned(text: Text, at: Size, value: FloatPointer) -> Size:
     digits: Word = (word ^ _in_every_byte(ord("0"))) << (64 - 8 * length)
     point: Word = digits >> 4 & _in_every_byte(1)
     odd_point: Word = point & (point - 1) | point & digits | point >> 56  # Second, slash or last.
-    leading_zero: cython.bint = word & 0x10FF == 0x1030
+    leading_zero: cython.bint = word & 0x10FF == 0x1030  # "0", then a digit and no point.
     if odd_point or leading_zero or text[at + length] | 32 == ord("e"):
         return _read_any_number(text, at, value)
     if not point:
@@ -397,7 +402,7 @@ def skip_value(text: Text, at: Size, depth: Size) -> Size:
 @cython.exceptval(check=False)
 def _skip_container(text: Text, at: Size, depth: Size) -> Size:
     keyed: cython.bint = text[at] == ord("{")
-    closer: Size = text[at] + 2
+    closer: Size = text[at] + 2  # In ASCII, "]" is two after "[", and "}" two after "{".
     at = _skip_space(text, at + 1)
     if text[at] == closer:
         return at + 1

@@ -164,6 +164,7 @@ class KeypointOverlap(Overlap):
         count: Size = flagged if flagged else points
         # Each point adds at most 1, so stop once more has been lost than the floor allows.
         may_lose: float = count * (1 - floor) + 1e-6
+        # A far point loses at least 0.95.
         if (
             flagged
             and 0.95 * self._far_points(true, found, variances, points, object_row) > may_lose

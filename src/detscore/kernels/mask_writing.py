@@ -36,6 +36,7 @@ def _as_string(stack: Intervals, pixels: Long) -> bytes:
     for run in range(runs):
         length: Long = (stack.edges[run] if run < stack.top else pixels) - position
         value: Long = length - before_last if run > 2 else length
+        # Five bits a character, from "0" (48) on, with 32 more on all but a run's last.
         while not -16 <= value < 16:
             out[written] = 80 + (value & 31)
             written += 1

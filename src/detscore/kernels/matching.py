@@ -20,6 +20,7 @@ if not cython.compiled:
         Floats,
         Ints,
         Longs,
+        OutBytes,
         OutIntRows,
         OutInts,
         OutLongRows,
@@ -29,6 +30,25 @@ if not cython.compiled:
         Word,
         Words,
     )
+
+
+def excuse_unchecked(
+    labels: Ints,
+    class_count: Size,
+    starts: Longs,
+    rows: Ints,
+    checked_starts: Longs,
+    checked_labels: Ints,
+    flags: OutBytes,
+) -> None:
+    """Flags as EXCUSED the positions whose class is not among those checked in their image."""
+    last_checked_in: OutInts = np.full(class_count, -1, np.int32)
+    with cython.nogil:
+        for image in range(starts.shape[0] - 1):
+            for entry in range(checked_starts[image], checked_starts[image + 1]):
+                last_checked_in[checked_labels[entry]] = image
+            for position in range(starts[image] - starts[0], starts[image + 1] - starts[0]):
+                flags[position] = EXCUSED * (last_checked_in[labels[rows[position]]] != image)
 
 
 @cython.final
@@ -50,7 +70,7 @@ class Matcher:
     # For each object, the lanes in which it must be found, has been found, is tried first, and
     # can be matched again.
     counted = cython.declare(OutWords, visibility="readonly")
-    claimed = cython.declare(OutWords, visibility="readonly")
+    claimed: OutWords
     first_choice: OutWords
     reusable: OutWords
 
@@ -120,6 +140,8 @@ class Matcher:
         spare: OutInts = np.empty(self.counted.shape[0] + 1, np.int32)
         with cython.nogil:
             for position in range(places.shape[0]):
+                # It takes part in the lanes whose cap it is under. Left unmatched, it is a false
+                # positive only in those whose size range it is in.
                 unmatched: Word = 0
                 in_range: Word = 0
                 for view in range(self.views.shape[0]):
@@ -128,6 +150,7 @@ class Matcher:
                 found: Word = 0
                 first: Size = pair_starts[position]
                 count: Size = pair_starts[position + 1] - first
+                # The sort is stable, so the order before it decides between equal overlaps.
                 for rank in range(count):
                     ranked[rank] = first + (count - 1 - rank if self.last_wins_ties else rank)
                 if count > 1:
@@ -137,6 +160,7 @@ class Matcher:
                         cython.address(overlaps[0]),
                         cython.address(spare[0]),
                     )
+                # Two rounds: an ignored object gets only what no first choice has taken.
                 for second_choices in range(2 if count else 0):
                     looking: Word = unmatched
                     for rank in range(count):
@@ -167,6 +191,7 @@ class Matcher:
     @cython.nogil
     @cython.exceptval(check=False)
     def _passed(self, overlap: float) -> Word:
+        """The lanes whose threshold the overlap reaches."""
         reached: Size = 0
         for bar in range(self.bars.shape[0]):
             reached += overlap >= self.bars[bar]

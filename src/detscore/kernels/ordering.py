@@ -10,7 +10,6 @@ if not cython.compiled:
         IntPointer,
         Ints,
         Longs,
-        OutBytes,
         OutFloats,
         OutInts,
         OutLongs,
@@ -65,6 +64,7 @@ def group_rows(groups: Ints, starts: OutLongs, rows: OutInts) -> None:
     """
     with cython.nogil:
         # Whole runs at a time: a counter that is raised row by row stalls on itself.
+        # Group g is counted at g + 2, so its start lands at g + 1, which filling moves to its end.
         first: Size = 0
         for row in range(1, groups.shape[0] + 1):
             if row == groups.shape[0] or groups[row] != groups[first]:
@@ -124,25 +124,6 @@ def rank_in_images(
                     seen[labels[rows[position]]] = 0
 
 
-def mark_absent(
-    labels: Ints,
-    class_count: Size,
-    starts: Longs,
-    rows: Ints,
-    list_starts: Longs,
-    listed_labels: Ints,
-    absent: OutBytes,
-) -> None:
-    """Marks the positions whose class is not in their image's list."""
-    last_listed_in: OutInts = np.full(class_count, -1, np.int32)
-    with cython.nogil:
-        for image in range(starts.shape[0] - 1):
-            for entry in range(list_starts[image], list_starts[image + 1]):
-                last_listed_in[listed_labels[entry]] = image
-            for position in range(starts[image] - starts[0], starts[image + 1] - starts[0]):
-                absent[position] = last_listed_in[labels[rows[position]]] != image
-
-
 @cython.cfunc
 @cython.inline
 @cython.nogil
@@ -166,8 +147,8 @@ class RankKeys:
     scores: Floats
     labels: Ints
     rows: Ints
-    top: Word
-    lost_bits: Size
+    top: Word  # The best score, as ordered bits. Keys hold the distance from it,
+    lost_bits: Size  # without so many of its lowest bits.
     position_bits: Size
     class_shift = cython.declare(Size, visibility="readonly")
 
@@ -207,6 +188,8 @@ class RankKeys:
                 positions[at] = keys[at] & position_mask
             for at in range(keys.shape[0]):
                 scores[at] = self.scores[self.rows[positions[at]]]
+            # Keys that differ only in their position form a run. Few runs are out of order, so
+            # look for a score that rises within one, and sort just that run.
             stop: Size = 1
             while stop < keys.shape[0]:
                 first: Size = stop - 1

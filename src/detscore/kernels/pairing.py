@@ -177,7 +177,10 @@ class Pairing:
     @cython.nogil
     @cython.exceptval(check=False)
     def _set(self, axis: Size, ends: Size, coordinate: float) -> WordPointer:
-        """The band never falls as the coordinate grows, so rounding loses no pair."""
+        """The bit set of starts (0) or ends (1) in the band that holds the coordinate.
+
+        The band never falls as the coordinate grows, so rounding loses no pair.
+        """
         scaled: float = (coordinate - self.origins[axis]) * self.scales[axis]
         scaled = scaled if scaled > 0 else 0
         band: Size = cython.cast(Size, scaled if scaled < BANDS - 1 else BANDS - 1)
@@ -187,6 +190,7 @@ class Pairing:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def _index(self, first: Size, count: Size) -> cython.int:
+        """Makes the bit sets of one image's objects."""
         self.overlap.start_image(count)
         words: Size = (count + 63) // 64
         self.words = words
@@ -256,6 +260,7 @@ class Pairing:
                 row: Size = self.object_rows[first + slot]
                 region: cython.bint = self.roles[row] & REGION
                 overlap: float = self.overlap.measure(prediction, row, slot, region, self.floor)
+                # Written either way, and kept by counting it, which spares a branch.
                 self.objects[self.count] = first_in_range + slot
                 self.overlaps[self.count] = overlap
                 self.count += overlap >= self.floor

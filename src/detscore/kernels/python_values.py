@@ -40,7 +40,7 @@ if not cython.compiled:
         return type(value) is float
 
 
-# How `read_dicts` fills a column.
+# The layouts in which `read_dicts` fills a column. A positive one is so many floats a row.
 OBJECTS = cython.declare(Long, 0)
 INTEGERS = cython.declare(Long, -1)
 

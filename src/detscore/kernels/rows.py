@@ -28,6 +28,7 @@ def pack(source: Bytes, starts: Longs, stops: Longs, item_size: Size, packed: Ou
         row: Size = 0
         while row < starts.shape[0]:
             start: Size = starts[row]
+            # Slices that adjoin are copied as one.
             while row + 1 < starts.shape[0] and starts[row + 1] == stops[row]:
                 row += 1
             size: Size = (stops[row] - start) * item_size
@@ -47,6 +48,7 @@ def to_fixed_point(numbers: Floats, units: OutInts) -> bool:
         bits: Word = 0
         first: Size = 0
         # The inner loop has no branch, so that the compiler can take several numbers at once.
+        # Only between batches does it look whether one has failed.
         while first < numbers.shape[0] and not error:
             for at in range(first, min(first + 4096, numbers.shape[0])):
                 shifted: float = numbers[at] * FIXED_POINT_UNITS + rounder

@@ -1,28 +1,9 @@
-"""Picks rows out of a scene, in one pass each."""
+"""Keeps or counts the rows that a mask chooses, without an array of their indices."""
 
 import cython
 
 if not cython.compiled:
-    from detscore.kernels.views import (
-        Bytes,
-        Ints,
-        Longs,
-        OutBytes,
-        OutInts,
-        OutLongs,
-        Size,
-        WordRows,
-    )
-
-
-def spread_outcomes(
-    outcomes: WordRows, bit: Size, rows: Ints, true: OutBytes, false: OutBytes
-) -> None:
-    """Turns one lane's bits, which are by position, into two masks by row."""
-    with cython.nogil:
-        for position in range(rows.shape[0]):
-            true[rows[position]] = outcomes[position, 0] >> bit & 1
-            false[rows[position]] = outcomes[position, 1] >> bit & 1
+    from detscore.kernels.views import Bytes, Ints, Longs, OutInts, OutLongs, Size
 
 
 def keep_rows(

@@ -1,6 +1,6 @@
 """The OKS sigmas of each class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,11 @@ SIGMA_FIELDS = ("sigmas", "kpt_oks_sigmas", "oks_sigmas", "keypoint_sigmas")
 
 
 def coco_sigmas() -> Floats:
-    return np.array([value / 10 for value in COCO_SKELETON.values()])
+    return _sigmas(COCO_SKELETON, COCO_SKELETON)
+
+
+def _sigmas(skeleton: dict[str, float], names: Iterable[str]) -> Floats:
+    return np.array([skeleton[name] / 10 for name in names])
 
 
 def class_sigmas(
@@ -68,11 +72,9 @@ def _known_sigmas(point_names: Any, points: int) -> Floats | None:
     """Points that have no names, or only numbers, are known by their count."""
     names = list(map(_plain, point_names)) if isinstance(point_names, list | tuple) else []
     for skeleton in (COCO_SKELETON, CROWDPOSE_SKELETON):
-        if len(skeleton) == points:
-            if not any(names):
-                return np.array([value / 10 for value in skeleton.values()])
-            if sorted(names) == sorted(skeleton):
-                return np.array([skeleton[name] / 10 for name in names])
+        order = names if any(names) else list(skeleton)
+        if len(skeleton) == points and sorted(order) == sorted(skeleton):
+            return _sigmas(skeleton, order)
     return None
 
 

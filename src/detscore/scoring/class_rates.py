@@ -32,7 +32,7 @@ def score_curves(
     scene: Scene, outcomes: Outcomes, ranked: Grouping, lane: int
 ) -> Callable[[int], ScoreCurve]:
     def curve(label: int) -> ScoreCurve:
-        positions = ranked.rows[ranked.positions(range(label, label + 1))]
+        positions = ranked.group(label)
         hits = outcomes.true_positives(lane, positions)
         counts = hits | outcomes.false_positives(lane, positions)
         scores = scene.predictions.score[scene.ranked.rows[positions[counts]]]

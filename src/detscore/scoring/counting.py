@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detscore.kernels.counting import count_by_class, scores_in_lane
+from detscore.kernels.outcomes import count_by_class, scores_in_lane
 from detscore.scoring.lanes import LANES_PER_WORD
 from detscore.scoring.matching import Outcomes
 from detscore.scoring.scene import Scene
@@ -81,13 +81,13 @@ def peak_f1(hits: Floats, fp: Longs, objects: int) -> float:
 
 def class_counts(scene: Scene, outcomes: Outcomes, conf: float) -> Longs:
     """TP, FP and FN by threshold and class, in the first view."""
-    found, objects, parts = scene.predictions, outcomes.totals[:, 0], []
+    predictions, objects, parts = scene.predictions, outcomes.totals[:, 0], []
     thresholds = outcomes.lanes.shape[1]
     for word, first in enumerate(range(0, thresholds, LANES_PER_WORD)):
         lanes = min(thresholds - first, LANES_PER_WORD)
         counts = np.zeros((len(objects), 2 * lanes), np.int64)
-        words = outcomes.predictions[word]
-        count_by_class(found.score, found.label, scene.ranked.rows, words, conf, counts)
+        rows, words = scene.ranked.rows, outcomes.predictions[word]
+        count_by_class(predictions.score, predictions.label, rows, words, conf, counts)
         parts.append(counts.reshape(len(objects), lanes, 2))
     tp, fp = np.concatenate(parts, axis=1).T
     return np.stack([tp, fp, objects - tp], axis=-1)

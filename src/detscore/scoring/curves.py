@@ -37,10 +37,9 @@ class Figures(NamedTuple):
 
 def rank_classes(scene: Scene, outcomes: Outcomes, workers: Workers) -> Grouping:
     """For each class, the positions that count in any lane, by score, image and input order."""
-    found, class_count = scene.predictions, len(scene.truth.classes)
-    return rank_rows(
-        found.score, found.label, class_count, scene.ranked.rows, outcomes.predictions, workers
-    )
+    score, label = scene.predictions.score, scene.predictions.label
+    class_count = len(scene.truth.classes)
+    return rank_rows(score, label, class_count, scene.ranked.rows, outcomes.predictions, workers)
 
 
 def rank_rows(
@@ -71,7 +70,7 @@ def rank_rows(
     )
 
     def unpack(classes: range) -> None:
-        packer.unpack(keys[ranked.positions(classes)], ranked.rows[ranked.positions(classes)])
+        packer.unpack(keys[ranked.positions(classes)], ranked.rows_in(classes))
 
     workers.map("Sorting", unpack, cut_into_pieces(ranked.starts, RANKED_PER_PIECE))
     return ranked
@@ -133,6 +132,7 @@ def curves(
 def _weighted(
     scene: Scene, outcomes: Outcomes, ranked: Grouping, image_weights: Longs
 ) -> tuple[Grouping, Longs]:
+    """The ranking with each position repeated by its image's weight, and the totals to match."""
     copies = np.repeat(image_weights, np.diff(scene.ranked.starts))[ranked.rows]
     rows: Ints = np.repeat(ranked.rows, copies)
     starts = np.concatenate([[0], np.cumsum(copies)])[ranked.starts]

@@ -93,7 +93,7 @@ def raw_curve(
     if (lane := find_threshold(thresholds, iou)) is None:
         raise InputError(f"IoU {iou} is not among the thresholds that were scored.")
     label = names.index(name)
-    positions = ranked.rows[ranked.positions(range(label, label + 1))]
+    positions = ranked.group(label)
     tally = Tally(outcomes.predictions[lane // LANES_PER_WORD], len(positions))
     tally.load(positions)
     hits = np.arange(1, tally.count(lane % LANES_PER_WORD) + 1)

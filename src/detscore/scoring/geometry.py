@@ -11,6 +11,8 @@ from detscore.protocols.protocol import Protocol
 from detscore.tables.arrays import Bools, Floats, Ints, blank
 from detscore.tables.detections import GroundTruth, Predictions, Table
 
+UNION_EPSILON = 1e-7  # What Ultralytics adds to the union of two boxes.
+
 
 class Geometry(ABC):
     """Checks and measures the shapes of two joined tables."""
@@ -25,8 +27,9 @@ class Geometry(ABC):
     blank_predictions: Bools | None = None
     notes: tuple[str, ...] = ()
 
-    def areas_of(self, prediction_rows: Ints) -> Floats:
-        return self.prediction_areas.take(prediction_rows)
+    def areas_of(self, rows: Ints) -> Floats:
+        """Of these predictions."""
+        return self.prediction_areas.take(rows)
 
     @abstractmethod
     def overlap(self, floor: float) -> Overlap:
@@ -55,8 +58,8 @@ class BoxGeometry(Geometry):
         self.boxes = truth.boxes_xywh, predictions.boxes_xywh
         self.extra = float(protocol.extra_pixel)
         self.is_single = protocol.arithmetic == "float32"
-        # It is meant for square pixels, and would weigh on shares of an image.
-        self.epsilon = 0.0 if truth.normalised else 1e-7
+        # The epsilon is meant for square pixels, and would weigh on shares of an image.
+        self.epsilon = 0.0 if truth.normalised else UNION_EPSILON
         self.object_areas = stated_or(truth.area, box_areas(truth))
         self.predictions = predictions
 
@@ -64,12 +67,25 @@ class BoxGeometry(Geometry):
     def prediction_areas(self) -> Floats:  # type: ignore[override]
         return stated_or(self.predictions.area, box_areas(self.predictions))
 
-    def areas_of(self, prediction_rows: Ints) -> Floats:
+    def areas_of(self, rows: Ints) -> Floats:
         """Scoring needs only a few at a time, which spares a column of them."""
-        stated, boxes = self.predictions.area, self.boxes[1].take(prediction_rows, axis=0)
-        return stated_or(None if stated is None else stated.take(prediction_rows), _areas(boxes))
+        stated, boxes = self.predictions.area, self.predictions.boxes_xywh.take(rows, axis=0)
+        return stated_or(None if stated is None else stated.take(rows), _areas(boxes))
 
     def overlap(self, floor: float) -> Overlap:
         if self.is_single:
             return SingleBoxOverlap(*self.boxes, self.extra, self.epsilon)
         return BoxOverlap(*self.boxes, self.extra)
+
+
+class WithAreas(Geometry):
+    """Another geometry's shapes, with other values to decide which size ranges hold them."""
+
+    def __init__(self, shapes: Geometry, object_areas: Floats, prediction_areas: Floats) -> None:
+        self.shapes = shapes
+        self.predictions_per_piece = shapes.predictions_per_piece
+        self.object_areas = object_areas
+        self.prediction_areas = prediction_areas
+
+    def overlap(self, floor: float) -> Overlap:
+        return self.shapes.overlap(floor)

@@ -9,8 +9,8 @@ from detscore.scoring.geometry import Geometry, stated_or
 from detscore.tables.arrays import Bools, Floats, Ints
 from detscore.tables.detections import GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError
+from detscore.tables.mask_measures import measured_masks
 from detscore.tables.masks import Masks, whole_sizes
-from detscore.tables.measuring import measured_masks
 from detscore.workers import Workers
 
 BAND_SHARE = 0.02  # Of the image's diagonal.
@@ -33,6 +33,7 @@ class MaskGeometry(Geometry):
         self.object_hulls: Floats = self.objects.boxes_xywh + np.array([-1, -1, 2, 2])
         self.object_areas = stated_or(truth.area, np.fmax(self.objects.areas, 0))
         self.prediction_areas = self.found.areas
+        # A polygon that could not be filled has no area. Testing first spares a copy.
         if np.isnan(self.prediction_areas).any():
             self.prediction_areas = np.fmax(self.found.areas, 0)
         self.depths = _band_depths(self.found.sizes) if boundary else np.empty(0, np.int32)
@@ -78,7 +79,7 @@ def _canvases(truth: GroundTruth, predictions: Predictions) -> Ints:
     for table, masks in ((truth, true), (predictions, found)):
         expected = canvases.take(table.image, axis=0)
         if np.array_equal(masks.sizes, expected) and canvases.all():
-            continue
+            continue  # The usual case, in one comparison.
         differs = (masks.sizes[:, 0] != expected[:, 0]) | (masks.sizes[:, 1] != expected[:, 1])
         unequal = masks.has_runs & differs & labelled[table.image] & (masks.sizes[:, 0] > 0)
         if unequal.any():

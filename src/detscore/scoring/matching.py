@@ -12,7 +12,7 @@ from detscore.tables.arrays import Bools, Floats, Ints, Longs, Rows, Words, scat
 from detscore.workers import Workers
 
 EVERY_ROW = slice(None)
-MAX_CURVES = 1 << 24
+MAX_CURVES = 1 << 24  # Classes times lanes. Each takes a few numbers of memory.
 
 
 class Outcomes:
@@ -82,6 +82,7 @@ def match(scene: Scene, images: range, pairs: Pairs, outcomes: Outcomes) -> Long
         )
         partners = outcomes.partners[lanes.in_word(word), positions]
         chosen = np.full(partners.shape, -1, np.int32)
+        # Unless partners are wanted, `chosen` has no lanes and the matcher records none.
         matcher.run(*pairs, places, areas, flags, outcomes.predictions[word, positions], chosen)
         outcomes.required[word, object_positions] = matcher.counted
         if chosen.size:

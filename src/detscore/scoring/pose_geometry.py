@@ -10,11 +10,11 @@ from detscore.scoring.geometry import Geometry, box_areas, stated_or
 from detscore.tables.arrays import Bools, Floats, Ints, Longs
 from detscore.tables.detections import GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, quoted
-from detscore.tables.measuring import pose_extents
+from detscore.tables.pose_measures import pose_extents
 from detscore.tables.ragged import Ragged
 from detscore.workers import ONE_THREAD, Workers
 
-EPSILON = 2.0**-52
+EPSILON = 2.0**-52  # What pycocotools adds to an object's area.
 
 
 class PoseGeometry(Geometry):
@@ -26,9 +26,9 @@ class PoseGeometry(Geometry):
         assert truth.keypoints is not None
         assert predictions.keypoints is not None
         self.true, self.found = truth.keypoints, predictions.keypoints
-        numbers = _skeleton_sizes(truth)
+        sizes = _skeleton_sizes(truth)
         for table in (truth, predictions):
-            _refuse_other_sizes(table, numbers)
+            _refuse_other_sizes(table, sizes)
         self.longest = max(poses.lengths.max(initial=0) for poses in (self.true, self.found))
         extents, self.flagged = pose_extents(truth, workers, flagged_only=True)
         self.prediction_hulls, found_flags = pose_extents(predictions, workers, flagged_only=False)
@@ -40,16 +40,17 @@ class PoseGeometry(Geometry):
         if protocol.blank_poses == "miss":
             self.true = self.true.only(self.flagged > 0)
         self.blank_predictions = found_flags == 0
+
+        # pycocotools measures an object without flagged points against its box, three times as wide
+        # and high. The kernel takes that as corners, and the hulls as xywh.
         x, y, width, height = truth.boxes_xywh.T
         self.surroundings = np.column_stack([x - width, y - height, x + width * 2, y + height * 2])
         around = np.column_stack([x - width, y - height, width * 3, height * 3])
         self.extents = np.where(self.flagged[:, None] > 0, extents, around)
 
-        variances = [
-            _variances(truth, label, count // 3, protocol)
-            for label, count in enumerate(numbers.tolist())
-        ]
-        by_class = Ragged.from_lengths(np.concatenate([[], *variances]), numbers // 3)
+        points = sizes // 3
+        variances = [_variances(truth, *each, protocol) for each in enumerate(points.tolist())]
+        by_class = Ragged.from_lengths(np.concatenate([[], *variances]), points)
         self.variances = by_class[truth.label]
         self.widest: Floats = np.array([each.max(initial=0) for each in variances])[truth.label]
         self.scales = self.object_areas + EPSILON
@@ -72,6 +73,7 @@ class PoseGeometry(Geometry):
 
     def _object_hulls(self, floor: float) -> Floats:
         """Farther than `reach` from an object, every point scores below the floor."""
+        # The small additions keep rounding from losing a pair, and the hulls finite.
         reach = np.sqrt(2 * self.widest * self.scales * -np.log(max(floor, 1e-300))) + 1e-6
         hulls: Floats = np.outer(1.001 * reach, [-1, -1, 2, 2])
         hulls += self.extents

@@ -15,25 +15,32 @@ RANKED_PER_PIECE = 65536
 
 
 class Grouping(NamedTuple):
-    """Image `i` has `rows[starts[i]:starts[i + 1]]`. An index into `rows` is a position."""
+    """Group `i`, such as an image or a class, has `rows[starts[i]:starts[i + 1]]`."""
 
     rows: Ints
     starts: Longs
 
-    def positions(self, images: range) -> slice:
-        return slice(int(self.starts[images.start]), int(self.starts[images.stop]))
+    def positions(self, groups: range) -> slice:
+        return slice(int(self.starts[groups.start]), int(self.starts[groups.stop]))
 
-    def bounds(self, images: range) -> Longs:
-        return self.starts[images.start : images.stop + 1]
+    def rows_in(self, groups: range) -> Ints:
+        return self.rows[self.positions(groups)]
+
+    def group(self, index: int) -> Ints:
+        return self.rows_in(range(index, index + 1))
+
+    def bounds(self, groups: range) -> Longs:
+        """The start of each, and the end of the last."""
+        return self.starts[groups.start : groups.stop + 1]
 
 
-def grouped(image: Ints, image_count: int, dropped: Bools | None = None) -> Grouping:
-    """In input order within each image."""
+def grouped(groups: Ints, count: int, dropped: Bools | None = None) -> Grouping:
+    """In input order within each group. Dropped rows go to one more group, which is cut off."""
     if dropped is not None:
-        image = np.where(dropped, np.int32(image_count), image)
-    starts, rows = np.zeros(image_count + 3, np.int64), scattered(image.shape, np.int32)
-    ordering.group_rows(image, starts, rows)
-    return Grouping(rows[: starts[image_count]], starts[: image_count + 1])
+        groups = np.where(dropped, np.int32(count), groups)
+    starts, rows = np.zeros(count + 3, np.int64), scattered(groups.shape, np.int32)
+    ordering.group_rows(groups, starts, rows)
+    return Grouping(rows[: starts[count]], starts[: count + 1])
 
 
 def cut_into_pieces(starts: Longs, rows_per_piece: int) -> list[range]:

@@ -102,15 +102,16 @@ def _layout(scores: Scores, view: int) -> RecallLayout | CurveLayout:
     by_class = grouped(scene.truth.label[rows], len(scene.truth.classes))
     objects = ImageLists(scene.truth.image[rows[by_class.rows]], by_class.starts)
 
-    counts = np.zeros(len(scene.ranked.rows), bool)
-    always_false = ~counts
+    is_counted = np.zeros(len(scene.ranked.rows), bool)
+    always_false = ~is_counted
     for words, in_view in zip(outcomes.predictions, outcomes.lanes.of_view[:, view], strict=True):
-        counts |= (words[:, 0] | words[:, 1]) & in_view != 0
+        is_counted |= (words[:, 0] | words[:, 1]) & in_view != 0
         always_false &= words[:, 1] & in_view == in_view
-    kept = np.flatnonzero(counts.take(ranked.rows))
+    kept = np.flatnonzero(is_counted.take(ranked.rows))
     positions, starts = ranked.rows.take(kept), np.searchsorted(kept, ranked.starts)
     images = scene.predictions.image.take(scene.ranked.rows).take(positions)
 
+    # Most predictions are false at every threshold, so only the others are read lane by lane.
     varying = np.flatnonzero(~always_false.take(positions)).astype(np.int32)
     own = outcomes.at(positions.take(varying))
 

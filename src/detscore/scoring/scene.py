@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detscore.kernels.ordering import mark_absent
+from detscore.kernels.matching import excuse_unchecked
 from detscore.kernels.views import FINDS_NO_GROUP
 from detscore.protocols.protocol import Protocol
 from detscore.scoring import roles
@@ -15,7 +15,11 @@ from detscore.tables.tasks import SHAPE_OF_TASK, Task
 from detscore.workers import Workers
 
 NO_CAP = np.iinfo(np.int32).max
-OBJECTS_PER_COST = 64
+OBJECTS_PER_COST = 64  # So many objects in an image add a prediction's usual cost once more.
+
+
+def cap_of(protocol: Protocol) -> int:
+    return min(protocol.max_dets or NO_CAP, NO_CAP)
 
 
 class Scene:
@@ -44,12 +48,14 @@ class Scene:
         dropped = roles.dropped_predictions(predictions, geometry, protocol)
         # A cap on the whole image is used up by empty predictions too, as in LVIS.
         self.ranked = grouped(predictions.image, image_count, dropped if per_class else None)
+        """The predictions' rows by image, and best first once `rank` has sorted them."""
         self.places = rank(predictions, self.ranked, per_class=per_class, workers=workers)
         if dropped is not None and not per_class:
             self.places[dropped[self.ranked.rows]] = NO_CAP
-        self.cap = min(protocol.max_dets or NO_CAP, NO_CAP)
+        self.cap = cap_of(protocol)
 
         self.checked = None
+        """Under federated labels: by image, the classes in which a false positive counts."""
         if protocol.federated:
             image, label = roles.checked_classes(truth, self.objects.rows)
             by_image = grouped(image, image_count)
@@ -59,11 +65,11 @@ class Scene:
         self.pieces = cut_into_pieces(np.append(0, costs.cumsum()), geometry.predictions_per_piece)
 
     def flags(self, images: range) -> Bytes:
-        """For each position, EXCUSED if nobody looked for its class in its image, and so on."""
-        rows = self.ranked.rows[self.ranked.positions(images)]
+        """For each position in these images: EXCUSED, FINDS_NO_GROUP, both or neither."""
+        rows = self.ranked.rows_in(images)
         flags = np.zeros(len(rows), np.uint8)
         if self.checked:
-            mark_absent(
+            excuse_unchecked(
                 self.predictions.label,
                 len(self.truth.classes),
                 self.ranked.bounds(images),

@@ -68,7 +68,7 @@ class Scores:
         self.selection = selection = selection or Selection()
         self.conf = conf
         workers = workers or Workers()
-        self.workers = Workers(workers.threads)
+        self.workers = Workers(workers.threads)  # Progress is reported only during this call.
         self.whole_truth = truth = with_shapes_of(truth, task)
         self.whole_predictions = predictions = with_shapes_of(predictions, task)
         protocol, cap_notes = settled_cap(truth, protocol, class_agnostic=selection.class_agnostic)
@@ -82,6 +82,7 @@ class Scores:
         """How many objects had to be found, by class and view."""
         self.census = Census(self.predictions)
         self.ranked = rank_classes(scene, self.outcomes, workers)
+        """By class and best first: positions in `scene.ranked`, not rows of `predictions`."""
         self.figures = curves(scene, self.outcomes, self.ranked, workers)
 
         self.primary = f"mAP{span_name(protocol.iou_thresholds)}"
@@ -233,10 +234,10 @@ class Scores:
 
     @cached_property
     def _counts(self) -> Longs:
-        return class_counts(self.scene, self.outcomes, self._operating_rates[0])
+        return class_counts(self.scene, self.outcomes, self.operating_score)
 
     def _group_ap(self, name: str, images: Bools) -> Floats:
-        """By class and threshold, on these images alone."""
+        """By class and threshold, on these images alone. A cluster's scores look it up by name."""
         weights = images.astype(np.int64)
         part = curves(self.scene, self.outcomes, self.ranked, self.workers, image_weights=weights)
         return part.ap[:, 0]

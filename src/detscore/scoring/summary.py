@@ -10,7 +10,7 @@ from detscore.protocols.protocol import Protocol
 from detscore.protocols.thresholds import find_threshold, span_name, threshold_name
 from detscore.scoring.curves import Figures
 from detscore.scoring.lanes import View
-from detscore.scoring.scene import NO_CAP
+from detscore.scoring.scene import cap_of
 from detscore.tables.arrays import Bools, Floats
 from detscore.tables.detections import GroundTruth
 
@@ -27,7 +27,7 @@ class ClassFigure(NamedTuple):
 
 def summary_views(protocol: Protocol) -> list[View]:
     """All sizes, then each size range, then all sizes under each smaller cap."""
-    cap = min(protocol.max_dets or NO_CAP, NO_CAP)
+    cap = cap_of(protocol)
     return [
         View(0, protocol.largest_area, cap),
         *(View(size.smallest, size.largest, cap) for size in protocol.size_ranges),
@@ -36,7 +36,7 @@ def summary_views(protocol: Protocol) -> list[View]:
 
 
 def smaller_caps(protocol: Protocol) -> list[int]:
-    return [cap for cap in protocol.recall_caps if cap < (protocol.max_dets or NO_CAP)]
+    return [cap for cap in protocol.recall_caps if cap < cap_of(protocol)]
 
 
 def headline_figures(figures: Figures, protocol: Protocol) -> Iterator[ClassFigure]:

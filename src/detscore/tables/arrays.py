@@ -1,4 +1,9 @@
-"""The array types that the layers pass around, and the making of large arrays."""
+"""The array types that the layers pass around, and the making of large arrays.
+
+The first write to a page costs more than most work on it, so it matters where an array's pages come
+from. `blank` is the usual choice, `mapped` is for room that may stay unused, and `scattered` for
+arrays that are read in no order.
+"""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -42,7 +47,7 @@ def blank(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]
 
 
 def scattered(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """Room that will be read in no order. If it is vast, huge pages repay their cost."""
+    """As `np.empty`. Only if it is vast do huge pages repay their cost."""
     is_vast = prod(shape) * np.dtype(dtype).itemsize > 2 * HUGE_PAGES_FROM
     return np.empty(shape, dtype) if is_vast else blank(shape, dtype)
 
@@ -54,6 +59,7 @@ def concatenated(
     dtype = np.result_type(*{part.dtype for part in parts}) if dtype is None else dtype
     starts = [0, *accumulate(map(len, parts))]
     whole = blank((starts[-1], *parts[0].shape[1:]), dtype)
+    # So many parts make about a piece.
     step = len(parts) // (whole.nbytes // BYTES_PER_PIECE + 1) + 1
 
     def copy(first: int) -> None:

@@ -39,8 +39,8 @@ def checked_predictions(predictions: Predictions) -> Predictions:
 
 def repeated_rows(table: Table) -> Bools:
     """True for each row that equals an earlier one in image, class and shape."""
-    places = np.column_stack([table.image, table.label]).view(np.uint64)
-    return repeated(row_hashes(table, places))
+    image_and_class = np.column_stack([table.image, table.label]).view(np.uint64)
+    return repeated(row_hashes(table, image_and_class))
 
 
 def _finite(values: Floats) -> bool:
@@ -52,7 +52,7 @@ def _sides(table: Table) -> Floats:
 
 
 def check_boxes(table: Table) -> float:
-    """Returns the smallest width or height."""
+    """Refuses boxes that hold NaN or a vast number. Returns the smallest width or height."""
     boxes = table.boxes_xywh
     if np.isnan(smallest := smallest_side(boxes, LARGEST_COORDINATE)):
         table.refuse(

@@ -99,6 +99,10 @@ class ImageClasses(NamedTuple):
     image: Ints
     label: Ints
 
+    def known(self) -> "ImageClasses":
+        """Without the statements whose class is -1."""
+        return ImageClasses(self.image[self.label >= 0], self.label[self.label >= 0])
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GroundTruth(Table):
@@ -137,10 +141,7 @@ def regrouped(
         return table[table.label >= 0] if (new_labels < 0).any() else table
 
     def restated(statements: ImageClasses | None) -> ImageClasses | None:
-        if statements is None:
-            return None
-        label = new_labels[statements.label]
-        return ImageClasses(statements.image[label >= 0], label[label >= 0])
+        return statements and ImageClasses(statements.image, new_labels[statements.label]).known()
 
     truth = replace(truth, verified=restated(truth.verified), incomplete=restated(truth.incomplete))
     return moved(truth), moved(predictions)

@@ -79,5 +79,5 @@ def truth_hash(truth: GroundTruth, image_facts: Iterable[object] = ()) -> str:
 
 
 def _bits(values: Floats) -> Words:
-    """NaN has many spellings."""
+    """The numbers as words to hash. NaN has many bit patterns, so -1 stands for them all."""
     return np.ascontiguousarray(np.nan_to_num(values, nan=-1.0)).view(np.uint64)

@@ -13,7 +13,7 @@ from detscore.kernels.views import FIXED_POINT_UNITS
 from detscore.tables.arrays import Bytes, Floats, Ints, Longs, Rows, Words, blank, concatenated
 from detscore.workers import ONE_THREAD, Workers
 
-LONG_ROW = 12
+LONG_ROW = 12  # Numbers. Poses reach it; boxes, which are needed as doubles, do not.
 
 
 class Ragged:
@@ -31,24 +31,24 @@ class Ragged:
         np.cumsum(offsets, out=offsets)
         return Ragged(values, offsets[:-1], offsets[1:])
 
-    @classmethod
-    def empty(cls, count: int, dtype: DTypeLike) -> "Ragged":
+    @staticmethod
+    def empty(count: int, dtype: DTypeLike) -> "Ragged":
         offsets = np.zeros(count, np.int64)
         return Ragged(np.empty(0, dtype), offsets, offsets)
 
-    @classmethod
-    def from_rows(cls, rows: NDArray[Any]) -> "Ragged":
+    @staticmethod
+    def from_rows(rows: NDArray[Any]) -> "Ragged":
         """From an array of rows of one length."""
         length = rows.size // max(len(rows), 1)
-        return cls.from_lengths(rows.reshape(-1), np.full(len(rows), length))
+        return Ragged.from_lengths(rows.reshape(-1), np.full(len(rows), length))
 
-    @classmethod
-    def concatenate(cls, parts: Sequence["Ragged"], workers: Workers = ONE_THREAD) -> "Ragged":
+    @staticmethod
+    def concatenate(parts: Sequence["Ragged"], workers: Workers = ONE_THREAD) -> "Ragged":
         narrow = [part.stored for part in parts if isinstance(part, NarrowRagged)]
         if len(narrow) == len(parts) and len({part.values.dtype for part in narrow}) == 1:
             return NarrowRagged(Ragged.concatenate(narrow, workers))
         values = concatenated([part._in_order() for part in parts], workers=workers)
-        return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
+        return Ragged.from_lengths(values, np.concatenate([part.lengths for part in parts]))
 
     def __len__(self) -> int:
         return len(self.starts)

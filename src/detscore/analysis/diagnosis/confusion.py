@@ -119,13 +119,13 @@ def match_leftovers(ledger: Ledger, false: Bools, missed: Bools) -> tuple[Ints, 
 
     def screen_piece(scene: Scene, images: range) -> None:
         starts = pair(scene, images, ledger.bar, class_blind=True).starts
-        rows = scene.ranked.rows[scene.ranked.positions(images)]
+        rows = scene.ranked.rows_in(images)
         on_object[rows[starts[1:] != starts[:-1]]] = True
 
     def match_piece(scene: Scene, outcomes: Outcomes, images: range) -> None:
         pairs = pair(scene, images, ledger.bar, class_blind=True)
-        rows = np.repeat(scene.ranked.rows[scene.ranked.positions(images)], np.diff(pairs.starts))
-        objects = scene.objects.rows[scene.objects.positions(images)][pairs.objects]
+        rows = np.repeat(scene.ranked.rows_in(images), np.diff(pairs.starts))
+        objects = scene.objects.rows_in(images)[pairs.objects]
         # Best-any matching leaves pairs of one class over, which would swell the diagonal.
         pairs.overlaps[scene.predictions.label[rows] == scene.truth.label[objects]] = -1
         match(scene, images, pairs, outcomes)

@@ -83,7 +83,7 @@ class Thresholds:
     def _class_sweeps(self) -> Iterator[Sweep]:
         ledger, scores = self._ledger, self._ledger.scores
         for label, objects in enumerate(scores.objects):
-            positions = scores.ranked.rows[scores.ranked.positions(range(label, label + 1))]
+            positions = scores.ranked.group(label)
             rising = scores.scene.ranked.rows.take(positions[::-1])
             score = ledger.predictions.score.take(rising)
             yield _sweep(score[ledger.true.take(rising)], score[ledger.false.take(rising)], objects)

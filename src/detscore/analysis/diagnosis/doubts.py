@@ -94,8 +94,8 @@ def _overlapping(table: Table, floor: float, workers: Workers) -> tuple[Ints, In
 
     def pair_piece(images: range) -> tuple[Ints, Ints, Floats]:
         pairs = pair(scene, images, floor)
-        later = np.repeat(scene.ranked.rows[scene.ranked.positions(images)], np.diff(pairs.starts))
-        earlier = scene.objects.rows[scene.objects.positions(images)][pairs.objects]
+        later = np.repeat(scene.ranked.rows_in(images), np.diff(pairs.starts))
+        earlier = scene.objects.rows_in(images)[pairs.objects]
         once = earlier < later
         return later[once], earlier[once], pairs.overlaps[once]
 

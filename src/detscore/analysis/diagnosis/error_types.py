@@ -52,9 +52,9 @@ def blamed(ledger: Ledger, false: Bools, objects: Bools) -> Blame:
     def blame_piece(scene: Scene, images: range) -> None:
         blame(
             *pair(scene, images, background, class_blind=True),
-            scene.ranked.rows[scene.ranked.positions(images)],
+            scene.ranked.rows_in(images),
             scene.predictions.label,
-            scene.objects.rows[scene.objects.positions(images)],
+            scene.objects.rows_in(images),
             scene.truth.label,
             background,
             threshold,
@@ -137,6 +137,8 @@ class Errors(Mapping[str, ErrorType]):
         scores, types = self._ledger.scores, len(ERROR_TYPES)
         scene, workers = scores.scene, scores.workers
         lanes = Lanes([self.iou], summary_views(scene.protocol)[:1] * types, scene.protocol)
+        # The outcome words of each code. A hit is true in every lane, and an error is false in all
+        # but its own. Two more codes are the `cls` and `loc` errors that their fix makes true.
         every = (1 << types) - 1
         words = np.zeros((len(CODE_NAMES) + 2, 2), np.uint64)
         words[HIT, 0] = every
@@ -151,6 +153,7 @@ class Errors(Mapping[str, ErrorType]):
         outcomes.totals[:, MISS] -= self.class_counts[:, MISS]
         ap = curves(scene, outcomes, scores.ranked, workers).ap[:, :, 0]
 
+        # A fixed `cls` error changes its class, so that lane needs a ranking of its own.
         moved = self._promoted[self.code[self._promoted] == CLS]
         if len(moved):
             label = scene.predictions.label.copy()

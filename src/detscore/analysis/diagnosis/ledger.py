@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from detscore.kernels.subsets import keep_rows, spread_outcomes
+from detscore.kernels.outcomes import spread_outcomes
+from detscore.kernels.subsets import keep_rows
 from detscore.scoring.lanes import LANES_PER_WORD, Lanes
 from detscore.scoring.matching import match_scene
 from detscore.scoring.ranking import Grouping, cut_into_pieces

@@ -39,9 +39,9 @@ class ScoreSteps:
         return _as_counts(self._by_class[label], rates)
 
     def of_image(self, image: int) -> list[Counts]:
-        scene, images = self._ledger.scores.scene, range(image, image + 1)
-        predictions = scene.ranked.rows[scene.ranked.positions(images)]
-        objects = scene.objects.rows[scene.objects.positions(images)]
+        scene = self._ledger.scores.scene
+        predictions = scene.ranked.group(image)
+        objects = scene.objects.group(image)
         false = predictions[self._ledger.false[predictions]]
         steps = np.arange(len(self.scores))[:, None]
         tp, fp = ((at >= steps).sum(1) for at in (self.last_found[objects], self.last_kept[false]))

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detscore.kernels.pairing import Overlap
 from detscore.scoring.counting import Counts
 from detscore.scoring.curves import Figures, curves, rank_rows
-from detscore.scoring.geometry import Geometry
+from detscore.scoring.geometry import WithAreas
 from detscore.scoring.lanes import Lanes, View
 from detscore.scoring.matching import Outcomes, match
 from detscore.scoring.pairing import pair
@@ -35,17 +34,6 @@ class Slice(Counts):
 
     objects: int
     metrics: Mapping[str, float]
-
-
-class _Valued(Geometry):
-    """The same shapes, with a slicing's values in place of their areas."""
-
-    def __init__(self, geometry: Geometry, slicing: Slicing) -> None:
-        self.geometry = geometry
-        self.object_areas, self.prediction_areas = slicing.object_values, slicing.prediction_values
-
-    def overlap(self, floor: float) -> Overlap:
-        return self.geometry.overlap(floor)
 
 
 def score_slices(scores: Scores, slicings: Mapping[str, Slicing]) -> dict[str, dict[str, Slice]]:
@@ -80,7 +68,7 @@ def score_slices(scores: Scores, slicings: Mapping[str, Slicing]) -> dict[str, d
 
 def _prepared(scene: Scene, slicing: Slicing) -> tuple[Scene, Outcomes]:
     valued = copy(scene)
-    valued.geometry = _Valued(scene.geometry, slicing)
+    valued.geometry = WithAreas(scene.geometry, slicing.object_values, slicing.prediction_values)
     # The matcher empties the size ranges of normalised boxes, but these values are no sizes.
     valued.truth = replace(scene.truth, normalised=False)
     views = [View(*bounds, scene.cap) for bounds in slicing.ranges.values()]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from detscore.formats.coco.records import Records
+from detscore.formats.coco.schema import FEDERATED_FIELDS
 from detscore.formats.joining.keys import find_keys
 from detscore.formats.joining.labels import Labels, as_key
 from detscore.formats.joining.naming import distinct_names
@@ -109,13 +110,12 @@ def federated_labels(images: Records, rows: Ints, class_ids: Sequence[Key]) -> d
 
     `rows` has the record of each image, or -1.
     """
-    fields = {"verified": "neg_category_ids", "incomplete": "not_exhaustive_category_ids"}
     statements = {}
-    for name, field in fields.items():
+    for field, name in FEDERATED_FIELDS.items():
         if field in images.columns:
             lists: Ragged = images.columns[field][rows].only(rows >= 0)
             ids = Labels.of(lists.packed())
             label = find_keys(ids.values, class_ids)[ids.codes]
             image = np.repeat(np.arange(len(rows), dtype=np.int32), lists.lengths)
-            statements[name] = ImageClasses(image[label >= 0], label[label >= 0])
+            statements[name] = ImageClasses(image, label).known()
     return statements

@@ -29,7 +29,7 @@ class Buffer:
         """The next bytes to fill."""
         stop = start + size
         if stop and not len(self.bytes) and share_read < 1:
-            # Room for the whole file at this rate.
+            # Room for the whole file at this rate, and a little more. Unused pages cost nothing.
             self.bytes = mapped((int(1.05 * stop / share_read),), np.uint8)
         if stop > len(self.bytes):
             self._resize(stop + stop // 8)
@@ -37,6 +37,7 @@ class Buffer:
         return self.bytes[start:stop]
 
     def finish(self, size: int) -> Bytes:
+        """The first `size` bytes. Spare room on the heap is given back."""
         if size > len(self.bytes) or self.bytes.flags.owndata:
             self._resize(size)
         return self.bytes[:size]
@@ -48,6 +49,8 @@ class Buffer:
 
 
 class GrowingColumns:
+    """A column is kept in one or more buffers, each known by the field's name and its part."""
+
     def __init__(self, source: Source, schema: Schema) -> None:
         self.source = source
         self.schema = schema

@@ -16,6 +16,8 @@ from detscore.tables.errors import InputError, quoted
 
 BLOCK_BYTES = 1 << 20
 MAX_RECORD_BYTES = 1 << 29
+EXCERPT_BYTES = 30
+WHITE_SPACE = b" \t\r\n"
 
 
 class Block:
@@ -46,8 +48,8 @@ class JsonBlocks:
     def __init__(
         self, stream: BufferedIOBase, name: str, size: int | None, block_bytes: int
     ) -> None:
-        # Freeing this tells glibc to keep so much for reuse. Otherwise it gives the pages of each
-        # temporary array back, and faults them in again for the next.
+        # Made only to be freed: glibc then keeps freed memory up to this size for reuse. Otherwise
+        # it gives the pages of each temporary array back, and faults them in again for the next.
         np.empty(5 * block_bytes // 2, np.uint8)
         self.name = name
         self.size = size
@@ -59,7 +61,8 @@ class JsonBlocks:
         self._spare: list[Bytes] = []
         head = stream.read(4)
         encoding = json.detect_encoding(head)
-        self._decoder = codecs.getincrementaldecoder(encoding)() if "8" not in encoding else None
+        is_utf8 = encoding.startswith("utf-8")
+        self._decoder = None if is_utf8 else codecs.getincrementaldecoder(encoding)()
         self._tail = self._as_utf8(head.removeprefix(codecs.BOM_UTF8), final=False)
 
     def __iter__(self) -> Iterator[Block]:
@@ -81,8 +84,8 @@ class JsonBlocks:
         while True:
             front = self._front(at + 64)
             text = front.text(at, at + 4096)
-            at += len(text) - len(text.lstrip(b" \t\r\n"))
-            if not text or text.strip(b" \t\r\n"):
+            at += len(text) - len(text.lstrip(WHITE_SPACE))
+            if not text or text.strip(WHITE_SPACE):
                 return front.text(at, at + 1), at
 
     def value(self, at: int, place: str) -> tuple[bytes, int]:
@@ -91,6 +94,7 @@ class JsonBlocks:
         while True:
             front = self._front(wanted)
             start, stop = value_span(front.padded, at)
+            # A value or a fault that reaches the block's end may only have been cut off there.
             if max(stop, ~stop) < front.size or front.size < wanted:
                 if stop < 0:
                     raise self.syntax_error(~stop, place)
@@ -99,17 +103,15 @@ class JsonBlocks:
             wanted = 2 * front.size
 
     def syntax_error(self, at: int, place: str) -> InputError:
-        front = self._front(at + 30)
+        front = self._front(at + EXCERPT_BYTES)
         if at >= front.size:
             size = self.offset + front.size
             return InputError(f"{place} is cut short: the JSON ends at byte {size}, unfinished.")
         before = front.text(0, at)
-        if (
-            before.count(b"[") + before.count(b"{") - before.count(b"]") - before.count(b"}")
-            >= MAX_NESTING
-        ):
+        depth = before.count(b"[") + before.count(b"{") - before.count(b"]") - before.count(b"}")
+        if depth >= MAX_NESTING:
             return InputError(f"{place} nests JSON deeper than the limit of {MAX_NESTING} levels.")
-        excerpt = quoted(front.text(at, at + 30).decode(errors="replace"))
+        excerpt = quoted(front.text(at, at + EXCERPT_BYTES).decode(errors="replace"))
         return InputError(f"{place} is not valid JSON at byte {self.offset + at}: {excerpt}.")
 
     def check_size(self, size: int, place: str) -> None:
@@ -141,6 +143,7 @@ class JsonBlocks:
             text = self._as_utf8(padded[kept:size].tobytes(), final=self._ended)
             size = kept + len(text)
             padded.data[kept:size] = text
+        # The last record is probably unfinished, so it is kept for the next block.
         cut = size if fresh < self._block_bytes else last_record_start(padded, size) or size
         self._tail = padded[cut:size].tobytes()
         padded[cut : cut + PADDING] = 0

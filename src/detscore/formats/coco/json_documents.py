@@ -69,7 +69,7 @@ class DocumentReader:
         """None, with nothing consumed, if the object turns out to be the first of JSON Lines."""
         members: dict[str, Any] = {}
         byte, at = self.blocks.next_byte(brace + 1)
-        while byte != b"}" or members:
+        while byte != b"}":
             key_text, at = self.blocks.value(self._expect(b'"', at)[1], self.name)
             key = decode_json(key_text, self.name)
             if key in RECORD_KEYS and self.blocks.offset == 0:
@@ -81,9 +81,8 @@ class DocumentReader:
             else:
                 members[key], at = self.blocks.value(at, self.name)
             byte, at = self._expect(b",}", at)
-            if byte == b"}":
-                break
-            at += 1
+            if byte == b",":
+                at += 1
         self.blocks.advance(at + 1)
         return members
 

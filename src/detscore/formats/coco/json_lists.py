@@ -50,7 +50,7 @@ class ListReader:
         self.in_array = in_array
         self.columns = GrowingColumns(source, schema)
         self.idle: list[Scanner] = []
-        self.unfinished: list[Block] = []
+        self.unfinished: list[Block] = []  # From the start of a record that a block cut off.
         self.last: Scan | None = None  # If it met the end or a fault.
 
     def read(self, workers: Workers) -> Records:
@@ -71,6 +71,7 @@ class ListReader:
         return self.columns.finish()
 
     def _stopped(self) -> bool:
+        """A fault at the very end of a block is only a record that goes on in the next."""
         scan = self.last
         return scan is not None and (scan.closed or 0 <= scan.fault < scan.block.size)
 
@@ -102,6 +103,7 @@ class ListReader:
         if scan.faulty_field >= 0:
             at = scan.faulty_value - scan.consumed
             text, _ = self.blocks.value(at, self.source.describe(record))
+            # Short and escaped, but without quotes around what is JSON already.
             shown = quoted(text.decode(errors="replace"))[1:].removesuffix("'")
             name = self.schema.names[scan.faulty_field]
             return wrong_value(self.source, record, self.schema, name, shown)

@@ -24,7 +24,8 @@ class Kind(Enum):
 class Schema:
     """`skipped` fields are stored only where records lack a box, which must then be derived.
 
-    `bulky` lists of numbers are stored in fixed point, if that holds them exactly.
+    `bulky` lists of numbers are stored in fixed point, if that holds them exactly. With
+    `keep_others`, the fields that it does not name are kept as the records' `others`.
     """
 
     def __init__(
@@ -64,14 +65,15 @@ ANNOTATION_FIELDS = {
 RECORD_KEYS = frozenset(RESULT_FIELDS) - {"keypoints"}
 """A top-level object with one of these is a line of JSON Lines, not a document."""
 
+FEDERATED_FIELDS = {"neg_category_ids": "verified", "not_exhaustive_category_ids": "incomplete"}
+"""LVIS' lists of classes for each image, with the field of `GroundTruth` that each becomes."""
 IMAGES = Schema(
     {
         "id": Kind.LABEL,
         "file_name": Kind.TEXT,
         "width": Kind.NUMBER,
         "height": Kind.NUMBER,
-        "neg_category_ids": Kind.NUMBERS,
-        "not_exhaustive_category_ids": Kind.NUMBERS,
+        **dict.fromkeys(FEDERATED_FIELDS, Kind.NUMBERS),
     }
 )
 

@@ -124,7 +124,7 @@ def _indices(records: Records, field: str, keys: Sequence[Key], section: str) ->
 def _with_boxes(table: AnyTable, records: Records, workers: Workers) -> AnyTable:
     if records.all_have("bbox"):
         return table
-    from detscore.tables.measuring import with_boxes
+    from detscore.tables.missing_boxes import with_boxes
 
     return with_boxes(table, ~records.has("bbox"), workers)
 

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from detscore.formats.coco.catalogs import read_classes
+from detscore.formats.coco.schema import FEDERATED_FIELDS
 from detscore.formats.joining.keys import find_keys
 from detscore.formats.joining.labels import Labels
 from detscore.formats.joining.naming import class_names
 from detscore.formats.memory.batches import (
-    CLASS_LISTS,
     Batch,
     chosen_images,
     empty_batch,
-    image_dicts,
     joined_batches,
+    listed_dicts,
     read_batch,
 )
 from detscore.formats.memory.image_dicts import TARGET_DEFAULTS, ImageRows
@@ -27,7 +27,7 @@ from detscore.tables.checks import checked_predictions, checked_truth
 from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.tables.sources import Source
-from detscore.tables.tasks import RICHEST_FIRST, SHAPE_OF_TASK, Task
+from detscore.tables.tasks import RICHEST_FIRST, SHAPE_OF_TASK, SHAPES, Task
 from detscore.workers import Workers
 
 
@@ -59,7 +59,7 @@ def batch_tables(
     keys, order, notes = distinct_images(whole)
     facts = [whole.facts[at] for at in order.tolist()]
     targets, outputs = chosen_images(whole.targets, order), chosen_images(whole.outputs, order)
-    del whole
+    del whole  # If the images were reordered, this frees the first copy of every column.
     images = _images(keys, facts)
     truth = _truth(targets, images, classes, facts, workers)
     return truth, predictions_of(outputs, images, workers).noting(*notes)
@@ -69,7 +69,7 @@ def image_dict_tables(
     targets: Any, outputs: Any, task: Task | None, names: Any, workers: Workers
 ) -> tuple[GroundTruth, Predictions]:
     """Of one batch with xyxy boxes. Without a task, it takes the richest shape that both hold."""
-    sides = image_dicts(targets, "targets"), image_dicts(outputs, "outputs")
+    sides = listed_dicts(targets, "targets"), listed_dicts(outputs, "outputs")
     shared = set.intersection(*(set().union(*side) for side in sides))
     task = task or next((each for each in RICHEST_FIRST if SHAPE_OF_TASK[each] in shared), "bbox")
     batch = read_batch(*sides, SHAPE_OF_TASK[task], "xyxy", 0) or empty_batch(SHAPE_OF_TASK[task])
@@ -106,14 +106,14 @@ def _truth(
     facts: Sequence[Mapping[str, Any]],
     workers: Workers,
 ) -> GroundTruth:
-    stated = {field for each in facts for field in each if field in CLASS_LISTS}
+    stated = {field for each in facts for field in each if field in FEDERATED_FIELDS}
     lists = {field: [each.get(field, []) for each in facts] for field in stated}
     listed_ids = [key for per_image in lists.values() for ids in per_image for key in ids]
     shared = _shared_columns(rows, images, "targets", classes, listed_ids)
     for field, per_image in lists.items():
         label = find_keys([key for ids in per_image for key in ids], shared["classes"].ids)
         image = np.repeat(np.arange(len(images), dtype=np.int32), list(map(len, per_image)))
-        shared[CLASS_LISTS[field]] = ImageClasses(image[label >= 0], label[label >= 0])
+        shared[FEDERATED_FIELDS[field]] = ImageClasses(image, label).known()
 
     def numbers(field: str) -> Floats:
         return np.full(sum(rows.counts), rows.columns.get(field, TARGET_DEFAULTS[field]), float)
@@ -156,7 +156,7 @@ def _shared_columns(
         "image": np.repeat(np.arange(len(images), dtype=np.int32), rows.counts),
         "label": label,
         "boxes_xywh": rows.columns["boxes"],
-        **{shape: rows.columns.get(shape) for shape in ("masks", "keypoints", "corners")},
+        **{shape: rows.columns.get(shape) for shape in SHAPES},
     }
 
 
@@ -166,6 +166,6 @@ def _with_boxes(table: AnyTable, workers: Workers) -> AnyTable:
     missing = np.isnan(table.boxes_xywh[:, 0])
     if not missing.any():
         return table
-    from detscore.tables.measuring import with_boxes
+    from detscore.tables.missing_boxes import with_boxes
 
     return with_boxes(replace(table, boxes_xywh=np.nan_to_num(table.boxes_xywh)), missing, workers)

@@ -6,14 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from detscore.formats.coco.schema import FEDERATED_FIELDS
+from detscore.formats.joining.labels import as_key
 from detscore.formats.memory.arrays import as_array
-from detscore.formats.memory.image_dicts import (
-    TARGET_DEFAULTS,
-    DictReader,
-    ImageDict,
-    ImageRows,
-    image_key,
-)
+from detscore.formats.memory.dict_fields import ImageDict
+from detscore.formats.memory.image_dicts import TARGET_DEFAULTS, DictReader, ImageRows
 from detscore.tables.arrays import Ints
 from detscore.tables.catalogs import Key
 from detscore.tables.columns import whole_column
@@ -21,13 +18,12 @@ from detscore.tables.errors import InputError, counted, quoted
 from detscore.tables.ragged import Ragged
 from detscore.workers import ONE_THREAD, Workers
 
-CLASS_LISTS = {"neg_category_ids": "verified", "not_exhaustive_category_ids": "incomplete"}
 IMAGE_FACTS: dict[str, Callable[[Any], Any]] = {
     "file_name": str,
     "width": float,
     "height": float,
     "crowdIndex": float,
-    **dict.fromkeys(CLASS_LISTS, lambda given: as_array(given).reshape(len(given)).tolist()),
+    **dict.fromkeys(FEDERATED_FIELDS, lambda given: as_array(given).reshape(len(given)).tolist()),
 }
 NO_ROWS: ImageDict = {"boxes": [], "labels": [], "scores": []}
 
@@ -39,6 +35,7 @@ class Batch(NamedTuple):
     arrivals: Sequence[int]
     """How many images the evaluator that took each image had taken before it."""
     facts: list[dict[str, Any]]
+    """The `IMAGE_FACTS` that each target has."""
     targets: ImageRows
     outputs: ImageRows
 
@@ -47,7 +44,7 @@ def read_batch(
     targets: Any, outputs: Any, shape: str | None, box_format: str, arrived: int
 ) -> Batch | None:
     """None if there are no images."""
-    targets, outputs = image_dicts(targets, "targets"), image_dicts(outputs, "outputs")
+    targets, outputs = listed_dicts(targets, "targets"), listed_dicts(outputs, "outputs")
     if len(targets) != len(outputs):
         raise InputError(
             f"There are targets for {counted(len(targets), 'image')}, but outputs for "
@@ -83,7 +80,7 @@ def empty_batch(shape: str | None) -> Batch:
     )
 
 
-def image_dicts(given: Any, side: str) -> list[ImageDict]:
+def listed_dicts(given: Any, side: str) -> list[ImageDict]:
     is_list = type(given) is list or (
         isinstance(given, Iterable) and not isinstance(given, Mapping | str)
     )
@@ -99,10 +96,10 @@ def image_dicts(given: Any, side: str) -> list[ImageDict]:
 def _keys(targets: list[ImageDict], outputs: list[ImageDict]) -> list[Key | None]:
     keys = [each.get("image_id") for each in targets]
     if not set(map(type, keys)) <= {int, type(None)}:
-        keys = [image_key(key, f"targets[{at}]") for at, key in enumerate(keys)]
+        keys = [_image_key(key, f"targets[{at}]") for at, key in enumerate(keys)]
     for at, output in enumerate(outputs):
         if output.get("image_id", keys[at]) is not keys[at]:
-            key = image_key(output["image_id"], f"outputs[{at}]")
+            key = _image_key(output["image_id"], f"outputs[{at}]")
             if keys[at] is None:
                 keys[at] = key
             elif key not in (None, keys[at]):
@@ -111,6 +108,16 @@ def _keys(targets: list[ImageDict], outputs: list[ImageDict]) -> list[Key | None
                     f"{quoted(key)}. Both lists must be in one order."
                 )
     return keys
+
+
+def _image_key(given: Any, place: str) -> Key | None:
+    if given is None or type(given) is int:
+        return given
+    # torchvision's data sets wrap the id in a tensor of one element.
+    is_wrapped = hasattr(given, "item") and all(side == 1 for side in given.shape)
+    if (key := as_key(given.item() if is_wrapped else given)) is None:
+        raise InputError(f"{place}: image_id must be an integer or a string, not {quoted(given)}.")
+    return key
 
 
 def _facts(targets: list[ImageDict], place: Callable[[int], str]) -> list[dict[str, Any]]:
@@ -156,8 +163,10 @@ def chosen_images(rows: ImageRows, images: Ints) -> ImageRows:
     def chosen(column: Any) -> Any:
         if not isinstance(column, np.ndarray):
             return column[chosen(np.arange(len(column)))]
+        # An image's rows adjoin, so they are copied as one slice, without an index for each.
         row_size = column[:1].size
         values = Ragged.from_lengths(column.reshape(-1), counts * row_size)[images].packed()
         return values.reshape(-1, *column.shape[1:])
 
-    return ImageRows(counts[images].tolist(), {n: chosen(c) for n, c in rows.columns.items()})
+    columns = {name: chosen(column) for name, column in rows.columns.items()}
+    return ImageRows(counts[images].tolist(), columns)

@@ -62,7 +62,7 @@ def _digests(rows: ImageRows) -> list[int]:
             column.fold_into(hashes)
         else:
             Ragged.from_rows(column).fold_into(hashes)
-    # Once more, or sums of hashes could cancel.
+    # Mixed once more, or the sums of different rows' hashes could be equal too easily.
     hash_rows(np.ones((len(hashes), 1), np.uint64), hashes)
     sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(hashes)])
     digests: list[int] = np.diff(sums[np.cumsum([0, *rows.counts])]).tolist()

@@ -86,7 +86,7 @@ def with_missing_boxes(table: AnyTable, sheet: Sheet) -> AnyTable:
     """A row without a box takes the one around its mask or its keypoints."""
     if not (len(table) and np.isnan(table.boxes_xywh.min())):
         return table
-    from detscore.tables.measuring import with_boxes
+    from detscore.tables.missing_boxes import with_boxes
 
     gaps = np.isnan(table.boxes_xywh)
     missing = np.asarray(gaps.all(axis=1) & (table.corners is None))

@@ -18,8 +18,9 @@ from detscore.protocols.skeletons import BODY_SHARE
 from detscore.tables.arrays import Floats
 from detscore.tables.catalogs import Attributes
 from detscore.tables.detections import GroundTruth, Predictions
+from detscore.tables.mask_measures import measured_masks
 from detscore.tables.masks import whole_sizes
-from detscore.tables.measuring import measured_masks, pose_extents
+from detscore.tables.pose_measures import pose_extents
 from detscore.tables.ragged import Ragged
 from detscore.workers import Workers
 

@@ -1,4 +1,7 @@
-"""Reads outcome words for the counts at one score. Side 0 is true positives, and 1 false ones."""
+"""Reads the matcher's outcomes, in one pass each.
+
+`outcomes[position, side]` has a bit for each lane. Side 0 is true positives, and 1 false ones.
+"""
 
 import cython
 
@@ -6,6 +9,7 @@ if not cython.compiled:
     from detscore.kernels.views import (
         Floats,
         Ints,
+        OutBytes,
         OutFloats,
         OutLongRows,
         Size,
@@ -36,3 +40,13 @@ def count_by_class(
                 for bit in range(counts.shape[1] // 2):
                     counts[label, 2 * bit] += outcomes[position, 0] >> bit & 1
                     counts[label, 2 * bit + 1] += outcomes[position, 1] >> bit & 1
+
+
+def spread_outcomes(
+    outcomes: WordRows, bit: Size, rows: Ints, true: OutBytes, false: OutBytes
+) -> None:
+    """Turns one lane's bits, which are by position, into two masks by row."""
+    with cython.nogil:
+        for position in range(rows.shape[0]):
+            true[rows[position]] = outcomes[position, 0] >> bit & 1
+            false[rows[position]] = outcomes[position, 1] >> bit & 1
