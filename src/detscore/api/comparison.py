@@ -1,12 +1,12 @@
 """`intervals` and `compare`."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from detscore.analysis.statistics.bootstrap import RESAMPLES, Resampling
 from detscore.analysis.statistics.comparison import PairedScores
 from detscore.analysis.statistics.intervals import Intervals, find_intervals
+from detscore.api.evaluation import warned
 from detscore.api.model_names import model_names
 from detscore.present.comparison_json import comparison_json
 from detscore.present.comparison_view import comparison_view
@@ -14,7 +14,7 @@ from detscore.present.notebook import as_html
 from detscore.present.paper_tables import TableFormat, paper_table
 from detscore.present.terminal import as_text
 from detscore.scoring.scores import Scores
-from detscore.tables.errors import InputError, InputWarning, counted
+from detscore.tables.errors import InputError, counted
 
 
 class Comparison(PairedScores):
@@ -49,9 +49,7 @@ def intervals(result: Scores, *, resamples: int = RESAMPLES, seed: int = 0) -> I
     [0.4, 0.6]
     """
     refuse_other_than_results([result])
-    found = find_intervals(result, Resampling(resamples, seed).checked())
-    _warn(found.warnings)
-    return found
+    return warned(find_intervals(result, Resampling(resamples, seed).checked()))
 
 
 def compare(
@@ -82,9 +80,7 @@ def compare(
     given = [None] * len(models) if names is None else list(map(str, names))
     chosen = model_names([each.predictions.source.name for each in models], given)
     named = dict(zip(chosen, models, strict=True))
-    comparison = Comparison(named, Resampling(resamples, seed).checked())
-    _warn(comparison.warnings)
-    return comparison
+    return warned(Comparison(named, Resampling(resamples, seed).checked()))
 
 
 def model_warnings(models: Mapping[str, Scores]) -> list[str]:
@@ -106,8 +102,3 @@ def refuse_other_than_results(given: Sequence[object]) -> None:
                 "Expected what evaluate() or Evaluator.compute() returns, "
                 f"not {type(each).__name__}."
             )
-
-
-def _warn(messages: Sequence[str]) -> None:
-    for message in messages:
-        warnings.warn(message, InputWarning, stacklevel=3)

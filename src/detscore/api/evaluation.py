@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from detscore.analysis.suspicions import suspicions
 from detscore.api.options import Options, check_options, optional_number, protocol_of, selection_of
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 
     from detscore.distributed.cluster_scores import Sharded
 
+
+class HasWarnings(Protocol):
+    @property
+    def warnings(self) -> list[str]: ...
+
+
+Answer = TypeVar("Answer", bound=HasWarnings)
 Inputs = TypeVar("Inputs")
 
 
@@ -135,8 +142,8 @@ def score_tables(
     return result
 
 
-def warned(result: Result) -> Result:
-    """Issues the result's warnings at the line that called our caller."""
-    for message in result.warnings:
+def warned(answer: Answer) -> Answer:
+    """Issues its warnings at the line that called our caller."""
+    for message in answer.warnings:
         warnings.warn(message, InputWarning, stacklevel=3)
-    return result
+    return answer

@@ -1,11 +1,10 @@
 """`explain`."""
 
-import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from detscore.analysis.explanation import Gap, applicable_protocols
-from detscore.api.evaluation import read_inputs, score_tables
+from detscore.api.evaluation import read_inputs, score_tables, warned
 from detscore.api.options import Options, protocol_of
 from detscore.present.explanation_view import explanation_json, explanation_view
 from detscore.present.notebook import as_html
@@ -14,7 +13,7 @@ from detscore.protocols.benchmarks import named_protocol
 from detscore.protocols.protocol import Protocol
 from detscore.scoring.scores import Scores
 from detscore.tables.detections import GroundTruth, Predictions
-from detscore.tables.errors import InputError, InputWarning
+from detscore.tables.errors import InputError
 from detscore.workers import Progress, Workers
 
 if TYPE_CHECKING:
@@ -63,10 +62,7 @@ def explain(
     if predictions is not None:
         options = with_start(options, from_protocol)
         tables = read_inputs(result, predictions, options)
-        explanation = explain_tables(*tables, options, to_protocol)
-        for message in explanation.warnings:
-            warnings.warn(message, InputWarning, stacklevel=2)
-        return explanation
+        return warned(explain_tables(*tables, options, to_protocol))
     if not isinstance(result, Scores) or options:
         raise InputError(
             "explain takes a result alone, or the ground truth and the predictions with options."

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import ExitStack
+from math import isnan
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -64,7 +65,7 @@ def export(
                 save_csv(table, draft, scores.workers)
             else:
                 point = scores.operating_point
-                conf = point.conf if point.conf == point.conf else None
+                conf = None if isnan(point.conf) else point.conf
                 facts = {"table": name, "signature": scores.signature}
                 save_parquet(
                     table, draft, {**facts, "iou": point.iou, "conf": conf}, scores.workers

@@ -16,8 +16,8 @@ from detscore.tables.detections import Predictions
 FEWEST_PAIRS = 20  # For a class to be corrected by its own bias.
 # The standard error of a normal sample's median, in median absolute deviations over root n.
 MEDIAN_ERROR = 1.4826 * 1.2533
-CLEAR_ERRORS = 4
-LEAST_BIAS = np.array([0.03, 0.03, 0.02, 0.02])
+STANDARD_ERRORS = 4  # A bias of fewer may be chance.
+LEAST_BIAS = np.array([0.03, 0.03, 0.02, 0.02])  # In width, height, x and y.
 
 
 class Bias(NamedTuple):
@@ -109,6 +109,6 @@ def _bias(gaps: Floats) -> Bias:
     clear = False
     if pairs >= FEWEST_PAIRS:
         error = MEDIAN_ERROR * np.median(np.abs(gaps - middle[:, None]), axis=1) / np.sqrt(pairs)
-        clear = bool((np.abs(middle) > np.maximum(CLEAR_ERRORS * error, LEAST_BIAS)).any())
+        clear = bool((np.abs(middle) > np.maximum(STANDARD_ERRORS * error, LEAST_BIAS)).any())
     width, height = np.exp(middle[:2]).tolist()
     return Bias(width, height, float(middle[2]), float(middle[3]), pairs, clear)

@@ -6,6 +6,7 @@ from detscore.analysis.diagnosis.findings.finding import Finding
 
 __all__ = ["Finding", "find"]
 
+# A finding on the left explains those on the right, which are then left out.
 SYMPTOMS = {
     "swapped_classes": ("class_confusion", "wrong_class_labels"),
     "missing_labels": ("false_alarms",),

@@ -18,7 +18,8 @@ from detscore.tables.errors import counted, quoted
 TIGHT_SHARE = 0.72  # Of the AP at the lowest threshold, for the mean over all thresholds.
 SMALL_AREA = 32**2
 CHOSEN_SLICE_GAP = 0.1
-CLEAR_ERRORS = 3
+STANDARD_ERRORS = 3  # A gap of fewer may be chance.
+# The gain in AP from which each type of error is worth a finding.
 COSTLY_ERRORS = {"cls": 0.05, "dupe": 0.03, "loc": 0.1, "bkg": 0.1, "miss": 0.1}
 
 
@@ -59,7 +60,7 @@ def _recall_gap(part: Counts, rest: Counts, least: float) -> float:
         return 0
     pooled, gap = (part.tp + rest.tp) / sum(sizes), rest.recall - part.recall
     error = sqrt(pooled * (1 - pooled) * (1 / sizes[0] + 1 / sizes[1]))
-    return gap if gap >= max(least, CLEAR_ERRORS * error) else 0
+    return gap if gap >= max(least, STANDARD_ERRORS * error) else 0
 
 
 def small_objects(answers: Answers) -> Iterator[Finding]:
