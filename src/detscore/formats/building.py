@@ -17,7 +17,7 @@ from detscore.formats.options import ReadOptions
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
 from detscore.tables.detections import GroundTruth, ImageClasses, Predictions
-from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.errors import InputError, LooksPredicted, listed, quoted
 from detscore.tables.sources import Source
 
 
@@ -52,7 +52,7 @@ class Draft:
 
 def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
     if draft.score is not None and len(draft.score):
-        raise InputError(
+        raise LooksPredicted(
             f"{draft.source.name} holds scores, so it looks like predictions. "
             "Give the ground truth first."
         )

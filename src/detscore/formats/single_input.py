@@ -25,13 +25,11 @@ from detscore.formats.tabular.roles import column_pairs
 from detscore.formats.text.per_class import RESULT_FILE
 from detscore.tables.checks import checked_predictions
 from detscore.tables.detections import GroundTruth, Predictions
-from detscore.tables.errors import InputError
+from detscore.tables.errors import InputError, LooksPredicted
 from detscore.tables.tasks import SHAPES, Task, needed_shapes
 from detscore.workers import Workers
 
 SEARCHED_BYTES = 1 << 16
-HOLDS_SCORES = "looks like predictions"
-"""What every reader of labels says of an input that has scores."""
 
 
 def read_either(
@@ -54,11 +52,8 @@ def read_either(
             predictions = _predictions_alone(given, shapes, options, workers)
             if len(predictions) or not len(predictions.images):
                 return predictions, False
-    try:
+    with suppress(LooksPredicted):
         return with_picture_sizes(read_truth(given, options, workers, shapes), options), False
-    except InputError as error:
-        if HOLDS_SCORES not in str(error):
-            raise
     return _predictions_alone(given, shapes, options, workers), False
 
 
@@ -90,10 +85,7 @@ def _predictions_alone(
     if format_of(given, options.get("pred_format") or "") == COCO:
         predictions = read_coco_predictions(given, shapes, workers)
     else:
-        try:
-            predictions = read_predictions(given, shapes, nothing, options, workers)
-        except InputError as error:
-            raise _needs_labels(given) if "ground truth" in str(error) else error from None
+        predictions = read_predictions(given, shapes, nothing, options, workers)
         if any("--pred-format" in note for note in predictions.notes):
             raise _needs_labels(given)
     if (names := options.get("pred_names")) is not None:

@@ -88,6 +88,7 @@ class MaskOverlap(Overlap):
         if true[FIRST] < 0:
             self.stack.top = self.objects_top
             self._decode(self.objects, object_row, true)
+            true[PIXELS] = self.stack.area(true[FIRST], true[STOP])
             self._keep_as_object()
         most = min(most, true[PIXELS])
         if most == 0 or most / (area if region else area + true[PIXELS] - most) < floor:
@@ -119,6 +120,7 @@ class MaskOverlap(Overlap):
         if self.current != prediction:
             self.stack.top = self.objects_top
             self._decode(self.predictions, prediction, cython.address(self.decoded[0, 0]))
+            self.decoded[0, PIXELS] = cython.cast(Long, self.prediction_areas[prediction])
             self.current = prediction
         return 0
 
@@ -129,7 +131,6 @@ class MaskOverlap(Overlap):
         shape[FIRST] = self.stack.top
         masks.push(self.stack, row)
         shape[STOP] = self.stack.top
-        shape[PIXELS] = self.stack.area(shape[FIRST], shape[STOP])
         shape[BAND + FIRST] = -1
         return 0
 

@@ -10,7 +10,7 @@ from detscore.kernels.outcomes import count_by_class, scores_in_lane
 from detscore.scoring.lanes import LANES_PER_WORD
 from detscore.scoring.matching import Outcomes
 from detscore.scoring.scene import Scene
-from detscore.tables.arrays import Floats, Longs, blank
+from detscore.tables.arrays import Floats, Longs, zeroed
 
 
 class Rates(NamedTuple):
@@ -66,7 +66,7 @@ def _sorted_scores(scene: Scene, outcomes: Outcomes, lane: int, side: int) -> Fl
     """Of the lane's true positives (side 0) or false positives (side 1), rising."""
     word, bit = divmod(lane, LANES_PER_WORD)
     rows, words = scene.ranked.rows, outcomes.predictions[word]
-    scores = blank(rows.shape)
+    scores = zeroed(rows.shape)
     scores = scores[: scores_in_lane(scene.predictions.score, rows, words, side, bit, scores)]
     scores.sort()
     return scores

@@ -8,7 +8,7 @@ import numpy as np
 from detscore.kernels.box_overlap import BoxOverlap, SingleBoxOverlap
 from detscore.kernels.pairing import Overlap
 from detscore.protocols.protocol import Protocol
-from detscore.tables.arrays import Bools, Floats, Ints, blank
+from detscore.tables.arrays import Bools, Floats, Ints, zeroed
 from detscore.tables.detections import GroundTruth, Predictions, Table
 
 UNION_EPSILON = 1e-7  # What Ultralytics adds to the union of two boxes.
@@ -41,7 +41,7 @@ def box_areas(table: Table) -> Floats:
 
 
 def _areas(boxes_xywh: Floats) -> Floats:
-    areas: Floats = blank((len(boxes_xywh),))
+    areas: Floats = zeroed((len(boxes_xywh),))
     np.multiply(boxes_xywh[:, 2], boxes_xywh[:, 3], out=areas)
     return np.maximum(areas, 0, out=areas)
 

@@ -1,7 +1,7 @@
 """The array types that the layers pass around, and the making of large arrays.
 
 The first write to a page costs more than most work on it, so it matters where an array's pages come
-from. `blank` is the usual choice, `mapped` is for room that may stay unused, and `scattered` for
+from. `zeroed` is the usual choice, `mapped` is for room that may stay unused, and `scattered` for
 arrays that are read in no order.
 """
 
@@ -39,7 +39,7 @@ def mapped(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any
     return np.frombuffer(pages, dtype, count).reshape(shape)
 
 
-def blank(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+def zeroed(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """As `np.zeros`, without huge pages, which a virtual machine can be very slow to supply."""
     kind = np.dtype(dtype)
     is_small = prod(shape) * kind.itemsize < HUGE_PAGES_FROM
@@ -49,7 +49,7 @@ def blank(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]
 def scattered(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """As `np.empty`. Only if it is vast do huge pages repay their cost."""
     is_vast = prod(shape) * np.dtype(dtype).itemsize > 2 * HUGE_PAGES_FROM
-    return np.empty(shape, dtype) if is_vast else blank(shape, dtype)
+    return np.empty(shape, dtype) if is_vast else zeroed(shape, dtype)
 
 
 def concatenated(
@@ -58,7 +58,7 @@ def concatenated(
     """Always a copy, even of one part. Threads help, since the time goes into new pages."""
     dtype = np.result_type(*{part.dtype for part in parts}) if dtype is None else dtype
     starts = [0, *accumulate(map(len, parts))]
-    whole = blank((starts[-1], *parts[0].shape[1:]), dtype)
+    whole = zeroed((starts[-1], *parts[0].shape[1:]), dtype)
     # So many parts make about a piece.
     step = len(parts) // (whole.nbytes // BYTES_PER_PIECE + 1) + 1
 
@@ -74,6 +74,6 @@ def recoded(codes: Ints, table: Ints) -> Ints:
     """`table[codes]` for codes of 0 or more, without a copy where that changes nothing."""
     if (table == np.arange(len(table))).all():
         return codes
-    gathered = blank(codes.shape, np.int32)
+    gathered = zeroed(codes.shape, np.int32)
     gather(table, codes, gathered)
     return gathered

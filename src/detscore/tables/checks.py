@@ -1,5 +1,7 @@
 """What every table must satisfy, whatever its format. Models may emit junk; labels may not."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from detscore.kernels.rows import smallest_side
@@ -40,7 +42,10 @@ def checked_predictions(predictions: Predictions) -> Predictions:
 def repeated_rows(table: Table) -> Bools:
     """True for each row that equals an earlier one in image, class and shape."""
     image_and_class = np.column_stack([table.image, table.label]).view(np.uint64)
-    return repeated(row_hashes(table, image_and_class))
+    # Hashing masks and poses takes longer than all other checks, and the boxes mostly settle it.
+    repeats = repeated(row_hashes(replace(table, masks=None, keypoints=None), image_and_class))
+    has_more = table.masks or table.keypoints
+    return repeated(row_hashes(table, image_and_class)) if has_more and repeats.any() else repeats
 
 
 def _finite(values: Floats) -> bool:

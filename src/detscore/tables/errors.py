@@ -9,6 +9,10 @@ class InputError(ValueError):
     """The input cannot be scored. The message names the file, the record and the cause."""
 
 
+class LooksPredicted(InputError):
+    """What was to be read as labels has scores."""
+
+
 class MissingExtra(InputError, ImportError):
     """An optional library is not installed."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from detscore.kernels.polygon_fill import MAX_COORDINATE, MAX_CROSSINGS
 from detscore.kernels.views import MASK_PIXEL_BITS, MAX_MASK_SIDE, POLYGONS
-from detscore.tables.arrays import Bools, Ints, blank
+from detscore.tables.arrays import Bools, Ints, zeroed
 from detscore.tables.detections import Table
 from detscore.tables.errors import InputError
 from detscore.tables.masks import Masks
@@ -38,7 +38,7 @@ def measured_masks(table: Table, canvases: Ints, fill: Bools, workers: Workers) 
     elif masks.areas is not None:
         return masks  # Run lengths measure the same on any canvas.
     filled = fill.view(np.uint8)
-    boxes, areas = blank((len(table), 4)), np.empty(len(table))
+    boxes, areas = zeroed((len(table), 4)), np.empty(len(table))
     faults = np.zeros(len(table), np.uint8)
     reader = masks.reader()
 

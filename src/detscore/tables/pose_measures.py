@@ -3,7 +3,7 @@
 import numpy as np
 
 from detscore.kernels.keypoint_overlap import PoseReader
-from detscore.tables.arrays import Floats, Ints, blank
+from detscore.tables.arrays import Floats, Ints, zeroed
 from detscore.tables.detections import Table
 from detscore.workers import Workers
 
@@ -21,7 +21,7 @@ def pose_extents(table: Table, workers: Workers, *, flagged_only: bool) -> tuple
         table.refuse(
             lengths % 3 != 0, "has keypoints that are not three numbers each (x, y and a flag)."
         )
-    boxes, flagged = blank((len(table), 4)), np.empty(len(table), np.int32)
+    boxes, flagged = zeroed((len(table), 4)), np.empty(len(table), np.int32)
 
     def measure(first: int) -> None:
         rows = slice(first, first + POSES_PER_PIECE)

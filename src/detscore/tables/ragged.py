@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from detscore.kernels.hashing import hash_slices
 from detscore.kernels.rows import pack, to_fixed_point
 from detscore.kernels.views import FIXED_POINT_UNITS
-from detscore.tables.arrays import Bytes, Floats, Ints, Longs, Rows, Words, blank, concatenated
+from detscore.tables.arrays import Bytes, Floats, Ints, Longs, Rows, Words, concatenated, zeroed
 from detscore.workers import ONE_THREAD, Workers
 
 LONG_ROW = 12  # Numbers. Poses reach it; boxes, which are needed as doubles, do not.
@@ -74,7 +74,7 @@ class Ragged:
 
     def packed(self) -> NDArray[Any]:
         """A copy of the rows' values, one row after another."""
-        packed = blank((int(self.lengths.sum()),), self.values.dtype)
+        packed = zeroed((int(self.lengths.sum()),), self.values.dtype)
         self.pack_into(packed.view(np.uint8))
         return packed
 
@@ -135,7 +135,7 @@ def copied_rows(rows: NDArray[Any]) -> Ragged:
     if rows[:1].size >= LONG_ROW and rows.dtype == np.float32:
         return NarrowRagged(Ragged.from_rows(concatenated([rows])))
     if rows[:1].size >= LONG_ROW and rows.dtype == np.float64:
-        units = blank(rows.shape, np.int32)
+        units = zeroed(rows.shape, np.int32)
         if to_fixed_point(rows.ravel(), units.ravel()):
             return NarrowRagged(Ragged.from_rows(units))
     return Ragged.from_rows(concatenated([rows], np.float64))

@@ -13,7 +13,7 @@ from detscore.formats.coco.schema import IMAGES, RECORD_KEYS, Kind, Schema
 from detscore.formats.joining.labels import Labels
 from detscore.formats.memory.arrays import CONVERSION_ERRORS, as_array
 from detscore.kernels.python_values import as_lists, copy_numbers, read_dicts
-from detscore.tables.arrays import Floats, Ints, blank, concatenated
+from detscore.tables.arrays import Floats, Ints, concatenated, zeroed
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.ragged import Ragged, copied_rows
 from detscore.tables.sources import Source
@@ -80,13 +80,13 @@ def _room(name: str, schema: Schema, dicts: list[Any]) -> Any:
     first = dicts[0].get(name) if dicts and isinstance(dicts[0], dict) else None
     kind = schema.kinds[name]
     if kind is Kind.NUMBER:
-        return blank((len(dicts),))
+        return zeroed((len(dicts),))
     if first is None or not schema.wanted & schema.bits[name]:
         return None
     if kind is Kind.BOX:
-        return blank((len(dicts), 4))
+        return zeroed((len(dicts), 4))
     if kind is Kind.LABEL and type(first) is int:
-        return blank((len(dicts),), np.int64)
+        return zeroed((len(dicts),), np.int64)
     return [None] * len(dicts)
 
 
@@ -178,7 +178,7 @@ def _lists(column: Any) -> Ragged:
         return copied_rows(rows)
     lengths = np.empty(len(column), np.int64)
     lists = as_lists(list(column), lengths)
-    numbers = blank((int(lengths.sum()),))
+    numbers = zeroed((int(lengths.sum()),))
     copy_numbers(lists, numbers)
     return Ragged.from_lengths(numbers, lengths)
 

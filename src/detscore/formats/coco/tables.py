@@ -20,7 +20,7 @@ from detscore.formats.outlines import oriented_columns, rotated_corners
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key, in_key_order
 from detscore.tables.detections import AnyTable, GroundTruth, Predictions
-from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.errors import InputError, LooksPredicted, listed, quoted
 from detscore.tables.ragged import Ragged
 from detscore.workers import Workers
 
@@ -28,7 +28,7 @@ from detscore.workers import Workers
 def ground_truth_of(document: Document, workers: Workers) -> GroundTruth:
     records = document.annotations
     if document.images is None and len(records) and records.all_have("score"):
-        raise InputError(
+        raise LooksPredicted(
             f"{document.name} holds scores and no list of images, so it looks like predictions. "
             "Give the ground truth first."
         )

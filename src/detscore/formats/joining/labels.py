@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from detscore.kernels.hashing import Vocabulary
-from detscore.tables.arrays import Ints, blank
+from detscore.tables.arrays import Ints, zeroed
 from detscore.tables.catalogs import Key
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.ragged import Ragged
@@ -48,7 +48,7 @@ class Labels(NamedTuple):
     @classmethod
     def of_arrays(cls, parts: Iterable[NDArray[Any]], count: int, dtype: DTypeLike) -> "Labels":
         """From flat arrays that hold `count` values in all, each told by its bytes as a `dtype`."""
-        codes, vocabulary, done = blank((count,), np.int32), Vocabulary(), 0
+        codes, vocabulary, done = zeroed((count,), np.int32), Vocabulary(), 0
         size = np.dtype(dtype).itemsize
         offsets = np.arange(min(count, ROWS_PER_PIECE) + 1, dtype=np.int64) * size
         for part in parts:

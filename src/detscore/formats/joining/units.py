@@ -8,7 +8,7 @@ import numpy as np
 
 from detscore.formats.joining.file_names import find_files
 from detscore.formats.options import ReadOptions
-from detscore.tables.arrays import Floats, blank
+from detscore.tables.arrays import Floats, zeroed
 from detscore.tables.catalogs import Images
 from detscore.tables.detections import AnyTable, GroundTruth, Predictions, Table
 from detscore.tables.errors import InputError, counted, quoted
@@ -119,7 +119,7 @@ def without_pixel_shapes(
 def in_pixels(table: AnyTable) -> AnyTable:
     if not table.normalised:
         return table
-    boxes = np.tile(table.images.sizes, 2).take(table.image, 0, blank((len(table), 4)), "clip")
+    boxes = np.tile(table.images.sizes, 2).take(table.image, 0, zeroed((len(table), 4)), "clip")
     sizes = boxes[:, :2]
     changes: dict[str, Any] = {"normalised": False}
     if table.corners is not None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from detscore.formats.memory.arrays import as_array
 from detscore.kernels.mask_writing import bitmap_string
 from detscore.kernels.python_values import copy_numbers, copy_strings, split_masks
-from detscore.tables.arrays import blank
+from detscore.tables.arrays import zeroed
 from detscore.tables.masks import Masks, whole_sizes
 from detscore.tables.ragged import Ragged
 
@@ -21,7 +21,7 @@ def masks_from_values(values: Sequence[Any]) -> Masks:
     lengths = np.zeros((2, len(values)), np.int64)
     strings, lists = split_masks(list(values), encode_bitmap, forms, sizes, lengths)
     character_count, number_count = lengths.sum(axis=1).tolist()
-    characters, numbers = blank((character_count + 1,), np.uint8), blank((number_count,))
+    characters, numbers = zeroed((character_count + 1,), np.uint8), zeroed((number_count,))
     copy_strings(strings, characters)
     copy_numbers(lists, numbers)
     return Masks(

@@ -17,7 +17,7 @@ from detscore.formats.open_images.columns import CORNERS, CsvColumns, read_colum
 from detscore.formats.open_images.hierarchy import Hierarchy, read_hierarchy, related
 from detscore.formats.options import ReadOptions
 from detscore.kernels.hashing import hash_rows
-from detscore.tables.arrays import Bools, Floats, Ints, Longs, blank
+from detscore.tables.arrays import Bools, Floats, Ints, Longs, zeroed
 from detscore.tables.detections import ImageClasses
 from detscore.tables.fingerprint import repeated
 from detscore.tables.sources import LineSource
@@ -36,7 +36,7 @@ def read_open_images(
     gaps = sum(np.isnan(side).view(np.int8) for side in sides)
     boxed = np.less(gaps, len(CORNERS))
     columns.refuse(boxed & ((gaps > 0) | (columns.label < 0)), "lacks its class or a coordinate.")
-    corners = np.stack(sides, axis=1, out=blank((len(boxed), 4)))
+    corners = np.stack(sides, axis=1, out=zeroed((len(boxed), 4)))
     rows: Longs | slice = slice(None) if boxed.all() else np.flatnonzero(boxed)
     label, verified, notes = columns.label[rows], None, list[str]()
     score = columns.numbers.get("score", columns.numbers.get("confidence") if predicted else None)

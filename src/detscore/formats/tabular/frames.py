@@ -27,7 +27,7 @@ from detscore.formats.tabular.shapes import shapes_in, with_missing_boxes
 from detscore.formats.tabular.sheet import Sheet
 from detscore.tables.arrays import Bools
 from detscore.tables.detections import GroundTruth, Predictions
-from detscore.tables.errors import InputError, listed, quoted
+from detscore.tables.errors import InputError, LooksPredicted, listed, quoted
 from detscore.tables.tasks import SHAPES
 from detscore.workers import ONE_THREAD, Workers
 
@@ -79,7 +79,7 @@ def truth_from_arrow(
     whole = Sheet.of(table, source, column_pairs(options.get("columns")), workers, ready)
     has_shape, stored = _has_shape(whole), whole.stored
     if whole.filled("score").any() and (np.nan_to_num(whole.numbers("score"), nan=1) != 1).any():
-        raise InputError(
+        raise LooksPredicted(
             f"{whole.source.name} holds scores, so it looks like predictions. Give the ground "
             f"truth first, or pass over its {quoted(whole.roles['score'])} with --columns score=."
         )

@@ -18,7 +18,7 @@ from detscore.formats.tabular.buffers import (
 )
 from detscore.formats.tabular.sheet import Sheet
 from detscore.kernels.views import POLYGONS, RUN_LIST, RUN_STRING
-from detscore.tables.arrays import Floats, blank
+from detscore.tables.arrays import Floats, zeroed
 from detscore.tables.errors import InputError
 from detscore.tables.masks import Masks, whole_sizes
 from detscore.tables.ragged import Ragged
@@ -42,7 +42,7 @@ def fixed_lists(sheet: Sheet, role: str, width: int) -> Floats:
         return sheet.ready.numbers[titles]
     column = sheet.column(role)
     chunks = column.chunks if is_number_list(column.type) else [lists_of(number_lists(sheet, role))]
-    numbers, start = blank((len(sheet), width)), 0
+    numbers, start = zeroed((len(sheet), width)), 0
 
     def fault(row: int) -> InputError:
         return sheet.wrong(role, start + row, f"{width} numbers")

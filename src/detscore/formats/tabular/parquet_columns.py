@@ -46,7 +46,7 @@ def read_parquet(
     *starts, count = accumulate((group.size for group in groups), initial=0)
     roles = find_roles(schemas[paths[0]].names, pairs)
     widths, numbered = _ready_columns(roles, [*schemas.values()])
-    # With huge pages, unlike `blank`: here, page faults would cost as much as the decoding.
+    # With huge pages, unlike `zeroed`: here, page faults would cost as much as the decoding.
     ready = Ready({titles: np.empty((count, width)) for titles, width in widths.items()}, {})
     taken, shapes = [*chain(*widths), *numbered], [*map(roles.get, shape_roles(roles))]
     plain = {path: {*shapes, *delta_columns(path, footer)} for path, footer in footers.items()}

@@ -24,7 +24,7 @@ from detscore.formats.tabular.ready import Ready
 from detscore.formats.tabular.roles import BOX_PREFIXES, Pairs, Roles, find_roles, lacking, plain
 from detscore.formats.tabular.row_sources import RowSource
 from detscore.formats.tabular.stored import stored_facts
-from detscore.tables.arrays import Bools, Floats, Longs, blank
+from detscore.tables.arrays import Bools, Floats, Longs, zeroed
 from detscore.tables.errors import InputError, listed, quoted
 from detscore.workers import Workers
 
@@ -141,7 +141,7 @@ class Sheet:
             return self.ready.numbers[titles]
         if not any(titles):
             return np.full((len(self), len(roles)), np.nan)
-        numbers, columns = blank((len(self), len(roles))), list(map(self.column, roles))
+        numbers, columns = zeroed((len(self), len(roles))), list(map(self.column, roles))
 
         def fill(first: int) -> None:
             for side, role in enumerate(roles):

@@ -31,7 +31,7 @@ from detscore.formats.text.per_image import (
 from detscore.formats.text.rows import TextRows
 from detscore.formats.text.yolo_rows import labelled_shapes
 from detscore.tables.arrays import Floats, Ints
-from detscore.tables.errors import InputError
+from detscore.tables.errors import InputError, LooksPredicted
 
 
 def read_labels(
@@ -64,7 +64,7 @@ def read_labels(
 
 
 def _looks_predicted(files: ImageFiles) -> InputError:
-    return InputError(
+    return LooksPredicted(
         f"{files.rows.place(0)} has a fifth number, so {files.name} looks like predictions. Give "
         "the ground truth first, or name its columns, as in --gt-format class,cx,cy,w,h,_."
     )

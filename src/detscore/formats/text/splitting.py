@@ -11,7 +11,7 @@ from detscore.formats.disk.files import decoded
 from detscore.formats.text.rows import TextRows
 from detscore.kernels.json_values import PADDING
 from detscore.kernels.text_rows import count_lines_and_fields, split_lines
-from detscore.tables.arrays import blank
+from detscore.tables.arrays import zeroed
 from detscore.tables.ragged import Ragged
 from detscore.workers import Workers
 
@@ -48,8 +48,8 @@ def split_files(paths: list[str], workers: Workers) -> TextRows:
     joined.extend(bytes(PADDING))
     text, file_offsets = np.frombuffer(joined, np.uint8), np.cumsum(file_sizes, dtype=np.int64)
     first_files, first_lines, first_fields = np.cumsum(counts, axis=0).T.tolist()
-    values, offsets = blank((first_fields[-1],)), blank((first_lines[-1] + 1,), np.int64)
-    starts, worded = blank((first_lines[-1],), np.int64), blank((first_lines[-1],), np.int32)
+    values, offsets = zeroed((first_fields[-1],)), zeroed((first_lines[-1] + 1,), np.int64)
+    starts, worded = zeroed((first_lines[-1],), np.int64), zeroed((first_lines[-1],), np.int32)
     line_counts = np.empty(len(paths), np.int32)
 
     def split(batch: int) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from detscore.formats.coco.schema import FEDERATED_FIELDS
 from detscore.formats.disk.writing import maybe_compressed
 from detscore.formats.joining.keys import whole_ids
 from detscore.formats.outlines import polygon_masks
@@ -23,8 +24,6 @@ from detscore.tables.masks import whole_sizes
 from detscore.tables.pose_measures import pose_extents
 from detscore.tables.ragged import Ragged
 from detscore.workers import Workers
-
-FEDERATED = {"verified": "neg_category_ids", "incomplete": "not_exhaustive_category_ids"}
 
 
 def write(cargo: Cargo, path: Path, workers: Workers) -> list[str]:
@@ -136,7 +135,7 @@ def _images(cargo: Cargo, table: GroundTruth | Predictions) -> list[Any]:
     }
     for name, sides in zip(("width", "height"), images.sizes.T.tolist(), strict=True):
         columns[name] = [None if isnan(side) else side if side % 1 else int(side) for side in sides]
-    for kind, name in FEDERATED.items():
+    for name, kind in FEDERATED_FIELDS.items():
         if (statements := getattr(table, kind, None)) is not None:
             pairs = {*zip(*(column.tolist() for column in statements), strict=True)}
             if kind == "verified":  # A class with a box is known to be there, not to be absent.
