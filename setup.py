@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -14,13 +15,20 @@ SHARED_MODULE = "detscore.kernels._shared"
 CHECK_BOUNDS = os.environ.get("DETSCORE_CHECK_BOUNDS") == "1"
 GENERATED = Path("build/cython-checked" if CHECK_BOUNDS else "build/cython")
 
+# Kernels call these by their first names. The others are GCC's or Clang's, and MSVC's.
+INTRINSICS = [
+    ("COUNT_ONES", "__builtin_popcountll", "__popcnt64"),
+    ("LEADING_ZEROS", "__builtin_clzll", "_lzcnt_u64"),
+    ("TRAILING_ZEROS", "__builtin_ctzll", "_tzcnt_u64"),
+    ("PREFETCH", "__builtin_prefetch", "(void)"),
+]
 # Fused multiply-add is off, since it would change the last bit of an overlap.
 if sys.platform == "win32":
-    FLAGS = ["/fp:strict", "/FIintrin.h", "/DPREFETCH=(void)"]
-    FLAGS += ["/DLEADING_ZEROS=_lzcnt_u64", "/DTRAILING_ZEROS=_tzcnt_u64"]
+    FLAGS = ["/fp:strict", "/FIintrin.h", *(f"/D{name}={own}" for name, _, own in INTRINSICS)]
 else:
-    FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-DPREFETCH=__builtin_prefetch"]
-    FLAGS += ["-DLEADING_ZEROS=__builtin_clzll", "-DTRAILING_ZEROS=__builtin_ctzll"]
+    FLAGS = ["-O3", "-g0", "-ffp-contract=off", *(f"-D{name}={own}" for name, own, _ in INTRINSICS)]
+    if sysconfig.get_platform().endswith("x86_64"):
+        FLAGS.append("-mpopcnt")  # NumPy's own wheels need it too.
 
 extensions = [
     Extension(f"detscore.kernels.{path.stem}", [path.as_posix()], extra_compile_args=FLAGS)

@@ -25,20 +25,8 @@ if not cython.compiled:
         Word,
         WordPointer,
         WordRows,
+        count_ones,
     )
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _count_bits(bits: Word) -> Size:
-    """By adding neighbours, since a portable build cannot count on an instruction for it."""
-    bits -= (bits >> 1) & cython.cast(Word, 0x5555555555555555)
-    pairs: Word = cython.cast(Word, 0x3333333333333333)
-    bits = (bits & pairs) + ((bits >> 2) & pairs)
-    bits = (bits + (bits >> 4)) & cython.cast(Word, 0x0F0F0F0F0F0F0F0F)
-    return (bits * cython.cast(Word, 0x0101010101010101)) >> 56
 
 
 @cython.cfunc
@@ -123,10 +111,10 @@ class Tally:
             false: Word = self.squares[square, 2 * lane + 1]
             while hits:
                 # `(hits - 1) & ~hits` is the predictions ahead of the first hit that is left.
-                false_ahead[found] = false_so_far + _count_bits(false & (hits - 1) & ~hits)
+                false_ahead[found] = false_so_far + count_ones(false & (hits - 1) & ~hits)
                 found += 1
                 hits &= hits - 1
-            false_so_far += _count_bits(false)
+            false_so_far += count_ones(false)
         false_ahead[found] = false_so_far
         return found
 

@@ -8,6 +8,7 @@ from libc.string cimport memcmp, memcpy, memmove
 
 # setup.py names the compiler's own functions for these.
 cdef extern from * nogil:
+    int count_ones "COUNT_ONES"(uint64_t bits)
     int leading_zeros "LEADING_ZEROS"(uint64_t bits)
     int trailing_zeros "TRAILING_ZEROS"(uint64_t bits)
     void prefetch "PREFETCH"(const void* address)

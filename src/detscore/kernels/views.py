@@ -51,6 +51,7 @@ WordPointer: TypeAlias = Any
 FloatPointer: TypeAlias = Any
 ConstFloatPointer: TypeAlias = Any
 
+count_ones: Callable[[int], int]
 leading_zeros: Callable[[int], int]  # Of a word that is not 0.
 trailing_zeros: Callable[[int], int]
 prefetch: Callable[[object], None]
