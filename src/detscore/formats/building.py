@@ -14,6 +14,7 @@ from detscore.formats.joining.labels import Labels
 from detscore.formats.joining.naming import class_names, distinct_names, plain_name, tidy_name
 from detscore.formats.joining.units import LARGEST_SHARE
 from detscore.formats.options import ReadOptions
+from detscore.kernels.rows import smallest_side
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
 from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
 from detscore.tables.detections import GroundTruth, ImageClasses, Predictions
@@ -81,8 +82,9 @@ def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
     )
     boxes = truth.boxes_xywh
     advice = " For another layout, give --gt-format." * truth.source.format.startswith("text")
-    is_negative = (boxes[:, 2] < 0) | (boxes[:, 3] < 0)
-    truth.refuse(is_negative, f"has a box of negative width or height.{advice}")
+    if not smallest_side(boxes, np.inf) >= 0:
+        is_negative = (boxes[:, 2] < 0) | (boxes[:, 3] < 0)
+        truth.refuse(is_negative, f"has a box of negative width or height.{advice}")
     if truth.normalised:
         truth.refuse(
             np.abs(boxes).max(axis=1) > LARGEST_SHARE,

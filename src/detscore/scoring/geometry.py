@@ -60,7 +60,8 @@ class BoxGeometry(Geometry):
         self.is_single = protocol.arithmetic == "float32"
         # The epsilon is meant for square pixels, and would weigh on shares of an image.
         self.epsilon = 0.0 if truth.normalised else UNION_EPSILON
-        self.object_areas = stated_or(truth.area, box_areas(truth))
+        lacks_areas = np.isnan(truth.area).any()
+        self.object_areas = stated_or(truth.area, box_areas(truth)) if lacks_areas else truth.area
         self.predictions = predictions
 
     @cached_property

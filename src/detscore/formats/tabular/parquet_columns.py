@@ -64,13 +64,14 @@ def read_parquet(
         batches = group.batches([field.name for field in rest], group.size, coded)
         rests[group.path, group.number] = list(batches) if rest else []
 
+    # The long jobs first, so that no thread is left with one at the end.
     jobs = [partial(number, title) for title in numbered]
+    jobs += [partial(read_rest, group) for group in groups]
     jobs += [
         partial(_fill, numbers[start:], group, titles)
         for titles, numbers in ready.numbers.items()
         for group, start in zip(groups, starts, strict=True)
     ]
-    jobs += [partial(read_rest, group) for group in groups]
     workers.map("Reading Parquet", lambda job: job(), jobs)
 
     def table(path: str) -> pa.Table:
