@@ -22,12 +22,17 @@ FILES = {
 }
 FRAMES = {"arrow": "Arrow tables", "pandas": "pandas frames", "polars": "Polars frames"}
 
+LARGE = Workload(
+    ParquetFiles(CocoFiles(shapes.OBJECTS365)),
+    "`objects365`, as Parquet",
+    interface="tables",
+    tools=ALONE,
+)
+
 DEFAULT_WORKLOADS = {
-    "objects365-parquet": Workload(
-        ParquetFiles(CocoFiles(shapes.OBJECTS365)),
-        "`objects365`, as Parquet",
-        interface="tables",
-        tools=ALONE,
+    "objects365-parquet": LARGE,
+    "objects365-parquet-imported": replace(
+        LARGE, about="The same, once PyArrow is imported", variant="imported"
     ),
     **{
         ending.replace(".", "-"): Workload(

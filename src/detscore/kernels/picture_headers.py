@@ -12,6 +12,7 @@ if not cython.compiled:
         OutFloatRows,
         Size,
         Text,
+        Word,
         fclose,
         fopen,
         fread,
@@ -69,7 +70,11 @@ def read_sizes(paths: Bytes, starts: Longs, room: OutBytes, sizes_wh: OutFloatRo
             while kind == 0xFFD8 and fread(head, 1, 4, file) == 4 and head[0] == 0xFF:
                 marker: Size = head[1]
                 size = _short(head, 2) - 2
-                if marker == 0xFF or size < 0 or fread(head, 1, size, file) != size:
+                if (
+                    marker == 0xFF
+                    or size < 0
+                    or fread(head, 1, size, file) < cython.cast(Word, size)
+                ):
                     break
                 if marker == 0xE1 and _may_turn(head, size):
                     break
