@@ -77,9 +77,11 @@ def read_both(
     stated = stated_format(options.get("pred_format"), "--pred-format")
     options = {**options, "pred_format": stated}
     format = format_of(given_predictions, stated)
-    read = _with_named_columns if format in (COCO, TABLE, OPEN_IMAGES) else _with_bare_numbers
+    if format in (COCO, TABLE, OPEN_IMAGES):
+        tables = _with_named_columns(given_truth, given_predictions, format, task, options, workers)
+    else:
+        tables = _with_bare_numbers(given_truth, given_predictions, task, options, workers)
     is_coco = format == COCO
-    tables = read(given_truth, given_predictions, task, options, workers)
     return fitted(*tables, given_predictions, task, options, is_coco=is_coco, any_class=any_class)
 
 
@@ -128,14 +130,19 @@ def _are_image_dicts(given: Any) -> bool:
 
 
 def _with_named_columns(
-    given_truth: Any, given: Any, task: Task | None, options: ReadOptions, workers: Workers
+    given_truth: Any,
+    given: Any,
+    format: str,
+    task: Task | None,
+    options: ReadOptions,
+    workers: Workers,
 ) -> tuple[GroundTruth, Predictions]:
     """COCO labels come last, so that the shapes which the predictions lack can be skipped."""
     shapes = needed_shapes(task) if task else SHAPES
     is_coco = format_of(given_truth, "") == COCO
     truth = None if is_coco else read_truth(given_truth, options, workers, shapes)
     try:
-        predictions = _read_named_columns(given, shapes, options, workers)
+        predictions = _read_named_columns(given, format, shapes, options, workers)
     except InputError:
         # A fault in the ground truth comes first: it is what reveals swapped arguments.
         if truth is None:
@@ -149,11 +156,11 @@ def _with_named_columns(
 
 
 def _read_named_columns(
-    given: Any, shapes: Collection[str], options: ReadOptions, workers: Workers
+    given: Any, format: str, shapes: Collection[str], options: ReadOptions, workers: Workers
 ) -> Predictions:
     if isinstance(given, Predictions):
         return given
-    if format_of(given, options.get("pred_format") or "") == COCO:
+    if format == COCO:
         return checked_predictions(read_coco_predictions(given, shapes, workers))
     from detscore.formats.dispatch import read_predictions
 
