@@ -137,7 +137,7 @@ class Accumulation:
     def _recall(self, cap: int) -> Floats:
         # False positives cannot change it.
         hits = self._under(self._hits, cap)
-        recall = curves(self.scene, self.outcomes, hits, Workers(), grid=self.grid[:1]).recall
+        recall = curves(self.scene, self.outcomes, hits, Workers(), ap_views=0).recall
         return recall.reshape(len(recall), self.outcomes.lanes.count)
 
     def _scores(self, cap: int) -> Floats:

@@ -93,7 +93,8 @@ class ClusterScores(Scores):
 
         figures = Figures(*(each[:, : len(views)] for each in (ap, recall, samples)))
         self.curves = as_curves(figures, protocol, self.truth.classes)
-        self.figures = Figures(ap.take(in_summary, axis=1), recall.take(in_summary, axis=1), None)
+        with_ap = in_summary[: summary.ap_view_count(protocol)]
+        self.figures = Figures(ap.take(with_ap, axis=1), recall.take(in_summary, axis=1), None)
         self._ap_of_group = {name: ap[:, at].copy() for at, name in enumerate(groups, len(views))}
         self.metrics = self._summary()
         if protocol.fitness and self.task not in ("bbox", "obb"):

@@ -4,7 +4,22 @@ import cython
 
 if not cython.compiled:
     from detscore.kernels.pairing import Overlap
-    from detscore.kernels.views import ConstFloatPointer, FloatRows, Single, Size
+    from detscore.kernels.views import (
+        ConstFloatPointer,
+        FloatRows,
+        Ints,
+        OutFloats,
+        Single,
+        Size,
+        fabs,
+    )
+
+
+def measure_areas(boxes_xywh: FloatRows, rows: Ints, areas: OutFloats) -> None:
+    """Of these rows. A box with a negative side has no area, unless both are negative."""
+    with cython.nogil:
+        for at in range(rows.shape[0]):
+            areas[at] = max(boxes_xywh[rows[at], 2] * boxes_xywh[rows[at], 3], 0.0)
 
 
 @cython.final
@@ -26,9 +41,8 @@ class BoxOverlap(Overlap):
         extra: float = self.margin
         width: float = min(found[0] + found[2], true[0] + true[2]) - max(found[0], true[0]) + extra
         height: float = min(found[1] + found[3], true[1] + true[3]) - max(found[1], true[1]) + extra
-        if width <= 0 or height <= 0:
-            return 0
-        shared: float = width * height
+        # Each side or else 0, exactly, and without a branch.
+        shared: float = ((width + fabs(width)) / 2) * ((height + fabs(height)) / 2)
         union: float = (found[2] + extra) * (found[3] + extra)
         if not region:
             union = union + (true[2] + extra) * (true[3] + extra) - shared

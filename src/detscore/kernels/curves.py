@@ -26,6 +26,7 @@ if not cython.compiled:
         WordPointer,
         WordRows,
         count_ones,
+        prefetch,
     )
 
 
@@ -90,14 +91,28 @@ class Tally:
     @cython.exceptval(check=False)
     def _load(self, positions: Ints, first: Size, stop: Size) -> Void:
         self.square_count = (stop - first + 63) // 64
-        words: WordPointer = cython.address(self.squares[0, 0])
-        for rank in range(stop - first):
-            words[2 * rank] = self.outcomes[positions[first + rank], 0]
-            words[2 * rank + 1] = self.outcomes[positions[first + rank], 1]
-        for word in range(2 * (stop - first), 128 * self.square_count):
-            words[word] = 0
         for square in range(self.square_count):
-            _transpose(words + 128 * square)
+            words: WordPointer = cython.address(self.squares[square, 0])
+            start: Size = first + 64 * square
+            size: Size = min(stop - start, 64)
+            for rank in range(size):
+                words[2 * rank] = self.outcomes[positions[start + rank], 0]
+                words[2 * rank + 1] = self.outcomes[positions[start + rank], 1]
+                # The outcomes lie all over memory. The next arrive while these are transposed.
+                coming: Size = positions[min(start + rank + 64, stop - 1)]
+                prefetch(cython.address(self.outcomes[coming, 0]))
+            for word in range(2 * size, 128):
+                words[word] = 0
+            _transpose(words)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _found(self, lane: Size) -> Size:
+        found: Size = 0
+        for square in range(self.square_count):
+            found += count_ones(self.squares[square, 2 * lane])
+        return found
 
     @cython.cfunc
     @cython.nogil
@@ -148,7 +163,8 @@ class Integrator:
     ) -> None:
         """Fills `ap` and `found` [class, lane] where `objects` [class, lane] is not 0.
 
-        Fills `samples` [class, lane and grid value] too, unless it has no columns.
+        Fills `samples` [class, lane and grid value] too, unless it has no columns. The lanes past
+        the last column of `ap` get only `found`.
         """
         with cython.nogil:
             for label in range(class_starts.shape[0] - 1):
@@ -156,6 +172,9 @@ class Integrator:
                 for index in range(lanes.shape[0]):
                     lane: Size = lanes[index]
                     if objects[label, lane] == 0:
+                        continue
+                    if lane >= ap.shape[1]:
+                        found[label, lane] = tally._found(lane % 64)
                         continue
                     found[label, lane] = tally._count(lane % 64)
                     ap[label, lane] = self._integrate(

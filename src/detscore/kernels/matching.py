@@ -3,6 +3,8 @@
 A lane is one IoU threshold within one view, and a view is a size range with a cap.
 """
 
+from typing import Any
+
 import cython
 import numpy as np
 
@@ -53,6 +55,40 @@ def excuse_unchecked(
 
 @cython.final
 @cython.cclass
+class Steps:
+    """Looks up the lanes of a value: `lanes[n]`, where it reaches n of the `edges`."""
+
+    edges: Floats
+    lanes: Words
+
+    def __init__(self, edges: Floats, lanes: Words) -> None:
+        self.edges = edges
+        self.lanes = lanes
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def at(self, value: float) -> Word:
+        reached: Size = 0
+        # Among so few, this is faster than a binary search.
+        for edge in range(self.edges.shape[0]):
+            reached += value >= self.edges[edge]
+        lanes: Word = self.lanes[reached]
+        return lanes
+
+
+def _within(lowest: Any, highest: Any, lanes: Any) -> Steps:
+    """Each of `lanes` holds from its lowest value to its highest, both included."""
+    edges = np.array(
+        sorted({*lowest[lanes > 0], *np.nextafter(highest, np.inf)[lanes > 0]} - {-np.inf})
+    )
+    values = np.append(-np.inf, edges)[:, None]
+    return Steps(edges, np.bitwise_or.reduce(lanes * ((lowest <= values) & (values <= highest)), 1))
+
+
+@cython.final
+@cython.cclass
 class Matcher:
     """Matches predictions, in the order given, to the objects of one range of images.
 
@@ -60,10 +96,11 @@ class Matcher:
     A row of `views` is the smallest area, the largest area and the cap; `view_lanes` its lanes.
     """
 
-    bars: Floats
-    passing: Words
     views: FloatRows
     view_lanes: Words
+    passed: Steps
+    in_range: Steps
+    under_cap: Steps
     best_any: cython.bint
     last_wins_ties: cython.bint
 
@@ -83,10 +120,12 @@ class Matcher:
         best_any: cython.bint,
         last_wins_ties: cython.bint,
     ) -> None:
-        self.bars = bars
-        self.passing = passing
         self.views = views
         self.view_lanes = view_lanes
+        self.passed = Steps(bars, passing)
+        smallest, largest, caps = np.asarray(views).T
+        self.in_range = _within(smallest, largest, np.asarray(view_lanes))
+        self.under_cap = _within(np.full_like(caps, -np.inf), caps - 1, np.asarray(view_lanes))
         self.best_any = best_any
         self.last_wins_ties = last_wins_ties
 
@@ -138,15 +177,22 @@ class Matcher:
         """
         ranked: OutInts = np.empty(self.counted.shape[0] + 1, np.int32)
         spare: OutInts = np.empty(self.counted.shape[0] + 1, np.int32)
+        paired: OutInts = np.empty(places.shape[0] + 1, np.int32)
         with cython.nogil:
+            # Each takes part in the lanes whose cap it is under. Left unmatched, it is a false
+            # positive only in those whose size range it is in. Most have no pair, and end here.
+            paired_count: Size = 0
             for position in range(places.shape[0]):
-                # It takes part in the lanes whose cap it is under. Left unmatched, it is a false
-                # positive only in those whose size range it is in.
-                unmatched: Word = 0
-                in_range: Word = 0
-                for view in range(self.views.shape[0]):
-                    unmatched |= self.view_lanes[view] * (places[position] < self.views[view, 2])
-                    in_range |= self.view_lanes[view] * self._holds(view, areas[position])
+                false: Word = self.under_cap.at(places[position])
+                if areas[position] == areas[position]:  # An unknown one is in every range.
+                    false &= self.in_range.at(areas[position])
+                outcomes[position, 0] = 0
+                outcomes[position, 1] = false * (not flags[position] & EXCUSED)
+                paired[paired_count] = position
+                paired_count += pair_starts[position + 1] > pair_starts[position]
+            for at in range(paired_count):
+                position = paired[at]
+                unmatched: Word = self.under_cap.at(places[position])
                 found: Word = 0
                 first: Size = pair_starts[position]
                 count: Size = pair_starts[position + 1] - first
@@ -161,7 +207,7 @@ class Matcher:
                         cython.address(spare[0]),
                     )
                 # Two rounds: an ignored object gets only what no first choice has taken.
-                for second_choices in range(2 if count else 0):
+                for second_choices in range(2):
                     looking: Word = unmatched
                     for rank in range(count):
                         pair: Size = ranked[rank]
@@ -172,7 +218,7 @@ class Matcher:
                         if not tried:
                             continue
                         free: Word = ~self.claimed[slot]
-                        taken: Word = tried & self._passed(overlaps[pair])
+                        taken: Word = tried & self.passed.at(overlaps[pair])
                         taken &= free | self.reusable[slot]
                         if not (second_choices and flags[position] & FINDS_NO_GROUP):
                             found |= taken & free & self.counted[slot]
@@ -184,16 +230,4 @@ class Matcher:
                             if taken >> lane & 1:
                                 chosen[lane, position] = pair
                 outcomes[position, 0] = found
-                outcomes[position, 1] = 0 if flags[position] & EXCUSED else unmatched & in_range
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _passed(self, overlap: float) -> Word:
-        """The lanes whose threshold the overlap reaches."""
-        reached: Size = 0
-        for bar in range(self.bars.shape[0]):
-            reached += overlap >= self.bars[bar]
-        lanes: Word = self.passing[reached]
-        return lanes
+                outcomes[position, 1] &= unmatched

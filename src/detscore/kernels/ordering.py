@@ -180,25 +180,34 @@ class RankKeys:
     def unpack(self, keys: Words, positions: OutInts) -> None:
         """Turns the sorted keys of whole classes into positions, in the exact order."""
         position_mask: Word = (cython.cast(Word, 1) << self.position_bits) - 1
+        tied: OutInts = np.empty(keys.shape[0] + 1, np.int32)
+        tied_rows: OutInts = np.empty(keys.shape[0], np.int32)
         scores: OutFloats = np.empty(keys.shape[0] + 1)
         spare: OutInts = np.empty(keys.shape[0] // 2 + 1, np.int32)
         with cython.nogil:
-            # Loops without branches, so that the cache misses overlap.
+            # Keys that differ only in their position form a run, and only those need their scores.
+            # The loops have no branches, so that the cache misses overlap.
+            count: Size = 0
+            follows: Size = 0
             for at in range(keys.shape[0]):
                 positions[at] = keys[at] & position_mask
-            for at in range(keys.shape[0]):
-                scores[at] = self.scores[self.rows[positions[at]]]
-            # Keys that differ only in their position form a run. Few runs are out of order, so
-            # look for a score that rises within one, and sort just that run.
-            stop: Size = 1
-            while stop < keys.shape[0]:
-                first: Size = stop - 1
-                stop += 1
-                if (
-                    scores[first + 1] <= scores[first]
-                    or keys[first + 1] ^ keys[first] > position_mask
-                ):
+                leads: Size = at + 1 < keys.shape[0] and keys[at] ^ keys[at + 1] <= position_mask
+                tied[count] = at
+                count += leads | follows
+                follows = leads
+            for entry in range(count):
+                tied_rows[entry] = self.rows[positions[tied[entry]]]
+            for entry in range(count):
+                scores[tied[entry]] = self.scores[tied_rows[entry]]
+            # Few runs are out of order, so look for a score that rises within one, and sort that.
+            stop: Size = 0
+            for entry in range(1, count):
+                first: Size = tied[entry - 1]
+                if tied[entry] < stop or scores[tied[entry]] <= scores[first]:
                     continue
+                if keys[tied[entry]] ^ keys[first] > position_mask:
+                    continue
+                stop = first + 2
                 while first > 0 and keys[first - 1] ^ keys[first] <= position_mask:
                     first -= 1
                 while stop < keys.shape[0] and keys[stop] ^ keys[first] <= position_mask:

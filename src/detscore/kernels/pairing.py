@@ -9,10 +9,12 @@ if not cython.compiled:
         REGION,
         Bytes,
         FloatRows,
+        IntPointer,
         Ints,
         Longs,
         OutFloatRows,
         OutFloats,
+        OutIntRows,
         OutInts,
         OutLongs,
         OutWords,
@@ -24,6 +26,7 @@ if not cython.compiled:
     )
 
 BANDS = cython.declare(cython.const[cython.Py_ssize_t], 32)
+NEAR_AT_ONCE = cython.declare(cython.const[cython.Py_ssize_t], 1024)
 
 
 class Overlap:
@@ -89,6 +92,9 @@ class Pairing:
     words: Size
     origins: OutFloats
     scales: OutFloats
+    # Against constants, the compiler would clamp with branches.
+    first_band: float
+    last_band: float
 
     count: Size
     objects = cython.declare(OutInts, visibility="readonly")
@@ -115,6 +121,7 @@ class Pairing:
         self.class_set_of = np.zeros(class_count, np.int32)
         self.origins = np.empty(2)
         self.scales = np.empty(2)
+        self.first_band, self.last_band = 0, BANDS - 1
 
     def run(
         self,
@@ -126,7 +133,7 @@ class Pairing:
         most_pairs: Size,
         pair_starts: OutLongs,
     ) -> int:
-        """Fills `pair_starts`: the slice of `objects` and `overlaps` that each position has.
+        """Fills `pair_starts`, from zeros, with each position's slice of `objects` and `overlaps`.
 
         Positions count from `starts[0]`, and objects from `object_starts[0]`. Stops at an image
         with more than `most_pairs`, and returns its place in the range; or else returns -1.
@@ -139,31 +146,57 @@ class Pairing:
         self.objects = np.empty(2 * rows.shape[0] + 64, np.int32)
         self.overlaps = np.empty(2 * rows.shape[0] + 64)
         self.count = 0
+        seekers: OutInts = np.empty(rows.shape[0] + 1, np.int32)
+        # For each pair that may overlap, the prediction's position and the object's slot.
+        near: OutIntRows = np.empty((NEAR_AT_ONCE + most_objects + 2, 2), np.int32)
         overfull: Size = -1
+        # Each step lists the work of the next without a branch, which no processor could predict.
         with cython.nogil:
             for image in range(starts.shape[0] - 1):
                 first: Size = object_starts[image]
                 count: Size = object_starts[image + 1] - first
-                last_pair: Size = self.count + most_pairs
-                if count and starts[image + 1] > starts[image]:
-                    self._index(first, count)
+                if not count or starts[image + 1] == starts[image]:
+                    continue
+                self._index(first, count)
+                seeker_count: Size = 0
                 for position in range(starts[image] - starts[0], starts[image + 1] - starts[0]):
                     # In a shuffled file, an image's rows lie all over memory.
-                    coming: Size = rows[min(position + 16, rows.shape[0] - 1)]
+                    coming: Size = rows[min(position + 64, rows.shape[0] - 1)]
                     prefetch(cython.address(self.prediction_labels[coming]))
                     prefetch(cython.address(self.overlap.prediction_hulls[coming, 0]))
-                    class_set: Size = self.class_set_of[
-                        self._class(self.prediction_labels[rows[position]])
-                    ]
-                    if class_set and places[position] < cap and self.count <= last_pair:
-                        self._pair(rows[position], class_set, first, first - object_starts[0])
-                    pair_starts[position + 1] = self.count
+                    seekers[seeker_count] = position
+                    seeker_count += (self._class_set(rows[position]) > 0) & (places[position] < cap)
+                last_pair: Size = self.count + most_pairs
+                done: Size = 0
+                while done < seeker_count and self.count <= last_pair:
+                    listed: Size = 0
+                    while done < seeker_count and listed < NEAR_AT_ONCE:
+                        free: IntPointer = cython.address(near[listed, 0])
+                        listed += self._list_near(rows[seekers[done]], seekers[done], free)
+                        done += 1
+                    self._reserve(listed)
+                    for at in range(listed):
+                        position = near[at, 0]
+                        kept: Size = self._keep(
+                            rows[position], first, near[at, 1], object_starts[0]
+                        )
+                        pair_starts[position + 1] += kept
                 for slot in range(first, first + count):
                     self.class_set_of[self._class(self.object_labels[self.object_rows[slot]])] = 0
                 if self.count > last_pair:
                     overfull = image
                     break
+            for position in range(rows.shape[0]):
+                pair_starts[position + 1] += pair_starts[position]
         return overfull
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _class_set(self, prediction: Size) -> Size:
+        class_set: Size = self.class_set_of[self._class(self.prediction_labels[prediction])]
+        return class_set
 
     @cython.cfunc
     @cython.inline
@@ -182,8 +215,8 @@ class Pairing:
         The band never falls as the coordinate grows, so rounding loses no pair.
         """
         scaled: float = (coordinate - self.origins[axis]) * self.scales[axis]
-        scaled = scaled if scaled > 0 else 0
-        band: Size = cython.cast(Size, scaled if scaled < BANDS - 1 else BANDS - 1)
+        scaled = scaled if scaled > self.first_band else self.first_band
+        band: Size = cython.cast(Size, scaled if scaled < self.last_band else self.last_band)
         return cython.address(self.bands[((2 * axis + ends) * BANDS + band) * self.words])
 
     @cython.cfunc
@@ -234,10 +267,9 @@ class Pairing:
     @cython.cfunc
     @cython.inline
     @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _pair(
-        self, prediction: Size, class_set: Size, first: Size, first_in_range: Size
-    ) -> cython.int:
+    @cython.exceptval(check=False)
+    def _list_near(self, prediction: Size, position: Size, near: IntPointer) -> Size:
+        """Lists the objects of its class that it may touch, and returns how many there are."""
         x: float = self.overlap.prediction_hulls[prediction, 0]
         y: float = self.overlap.prediction_hulls[prediction, 1]
         right: float = x + self.overlap.prediction_hulls[prediction, 2]
@@ -247,21 +279,47 @@ class Pairing:
         unended_x: WordPointer = self._set(0, 1, x - margin)
         started_y: WordPointer = self._set(1, 0, bottom + margin)
         unended_y: WordPointer = self._set(1, 1, y - margin)
+        of_class: WordPointer = cython.address(
+            self.class_sets[self._class_set(prediction) * self.words]
+        )
+        top_bit: Word = cython.cast(Word, 1) << 63
+        count: Size = 0
         for word in range(self.words):
-            near: Word = started_x[word] & unended_x[word] & started_y[word] & unended_y[word]
-            near &= self.class_sets[class_set * self.words + word]
-            if self.count + 64 > self.objects.shape[0]:
-                with cython.gil:
-                    self.objects = np.concatenate([self.objects, self.objects])
-                    self.overlaps = np.concatenate([self.overlaps, self.overlaps])
-            while near:
-                slot: Size = 64 * word + trailing_zeros(near)
-                near &= near - 1
-                row: Size = self.object_rows[first + slot]
-                region: cython.bint = self.roles[row] & REGION
-                overlap: float = self.overlap.measure(prediction, row, slot, region, self.floor)
-                # Written either way, and kept by counting it, which spares a branch.
-                self.objects[self.count] = first_in_range + slot
-                self.overlaps[self.count] = overlap
-                self.count += overlap >= self.floor
+            bits: Word = started_x[word] & unended_x[word] & started_y[word] & unended_y[word]
+            bits &= of_class[word]
+            # Two at a time, written either way and kept by counting them. There are seldom more.
+            while True:
+                for _ in range(2):
+                    near[2 * count] = position
+                    near[2 * count + 1] = 64 * word + trailing_zeros(bits | top_bit)
+                    count += bits != 0
+                    bits &= bits - 1
+                if not bits:
+                    break
+        return count
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _reserve(self, more: Size) -> cython.int:
+        while self.count + more > self.objects.shape[0]:
+            with cython.gil:
+                self.objects = np.concatenate([self.objects, self.objects])
+                self.overlaps = np.concatenate([self.overlaps, self.overlaps])
         return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _keep(self, prediction: Size, first: Size, slot: Size, first_of_range: Size) -> Size:
+        """Measures a pair, and keeps it if it reaches the floor. Returns 1 if so, or else 0."""
+        row: Size = self.object_rows[first + slot]
+        region: cython.bint = self.roles[row] & REGION
+        overlap: float = self.overlap.measure(prediction, row, slot, region, self.floor)
+        self.objects[self.count] = first - first_of_range + slot
+        self.overlaps[self.count] = overlap
+        kept: Size = overlap >= self.floor
+        self.count += kept
+        return kept

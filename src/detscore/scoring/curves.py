@@ -1,5 +1,7 @@
 """The third stage: from outcomes to AP and recall, for each class and lane."""
 
+from itertools import chain
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +65,7 @@ def rank_rows(
 
     workers.feed(pack, range(0, len(keys), RANKED_PER_PIECE), append)
     keys = keys[:filled]
-    keys.sort()
+    _sort(keys, workers)
     firsts = np.arange(class_count + 1, dtype=np.uint64) << np.uint64(packer.class_shift)
     ranked = Grouping(
         scattered((filled,), np.int32), np.searchsorted(keys, firsts).astype(np.int64)
@@ -76,6 +78,19 @@ def rank_rows(
     return ranked
 
 
+def _sort(keys: Words, workers: Workers) -> None:
+    """In place. Parts are split at their medians until each thread has one."""
+
+    def halve(part: Words) -> list[Words]:
+        part.partition(middle := len(part) // 2)
+        return [part[:middle], part[middle:]]
+
+    parts = [keys]
+    while len(parts) < workers.thread_count and len(parts[0]) > 4 * RANKED_PER_PIECE:
+        parts = [*chain(*workers.map("Sorting", halve, parts))]
+    workers.map("Sorting", np.ndarray.sort, parts)
+
+
 def curves(
     scene: Scene,
     outcomes: Outcomes,
@@ -85,16 +100,21 @@ def curves(
     image_weights: Longs | None = None,
     with_samples: bool = False,
     grid: Floats | None = None,
+    ap_views: int | None = None,
 ) -> Figures:
-    """An image of weight n counts as n copies of itself. `grid` replaces the protocol's recalls."""
+    """An image of weight n counts as n copies of itself. `grid` replaces the protocol's recalls.
+
+    With `ap_views`, the views after so many get only their recall, which costs far less.
+    """
     lanes, totals = outcomes.lanes, outcomes.totals
     if image_weights is not None:
         ranked, totals = _weighted(scene, outcomes, ranked, image_weights)
     method, own_grid = INTERPOLATIONS[scene.protocol.interpolation]
     recalls = own_grid if grid is None else grid
     objects = np.repeat(totals, lanes.shape[1], axis=1)
-    ap, found = np.full(objects.shape, np.nan), np.zeros_like(objects)
-    samples = np.full((*objects.shape, len(recalls) * with_samples), np.nan)
+    ap_shape = (*totals[:, :ap_views].shape, lanes.shape[1])
+    ap, found = np.full((len(totals), prod(ap_shape[1:])), np.nan), np.zeros_like(objects)
+    samples = np.full((*ap.shape, len(recalls) * with_samples), np.nan)
 
     def integrate(piece: tuple[range, int, Longs]) -> None:
         classes, word, chosen = piece
@@ -121,11 +141,10 @@ def curves(
             in_word = np.arange(lanes.count, dtype=np.int64)[lanes.in_word(word)]
             pieces += [(classes, word, in_word[share::shares].copy()) for share in range(shares)]
     workers.map("Drawing curves", integrate, pieces)
-    shape = (len(totals), *lanes.shape)
     return Figures(
-        ap.reshape(shape),
-        (found / np.where(objects > 0, objects, np.nan)).reshape(shape),
-        samples.reshape(*shape, len(recalls)) if with_samples else None,
+        ap.reshape(ap_shape),
+        (found / np.where(objects > 0, objects, np.nan)).reshape(len(totals), *lanes.shape),
+        samples.reshape(*ap_shape, len(recalls)) if with_samples else None,
     )
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from detscore.kernels.box_overlap import BoxOverlap, SingleBoxOverlap
+from detscore.kernels.box_overlap import BoxOverlap, SingleBoxOverlap, measure_areas
 from detscore.kernels.pairing import Overlap
 from detscore.protocols.protocol import Protocol
 from detscore.tables.arrays import Bools, Floats, Ints, zeroed
@@ -36,14 +36,12 @@ class Geometry(ABC):
         """A kernel for one thread, which may pass over pairs that are below `floor`."""
 
 
-def box_areas(table: Table) -> Floats:
-    return _areas(table.boxes_xywh)
-
-
-def _areas(boxes_xywh: Floats) -> Floats:
-    areas: Floats = zeroed((len(boxes_xywh),))
-    np.multiply(boxes_xywh[:, 2], boxes_xywh[:, 3], out=areas)
-    return np.maximum(areas, 0, out=areas)
+def box_areas(table: Table, rows: Ints | None = None) -> Floats:
+    """Of these rows, or else of all."""
+    rows = np.arange(len(table), dtype=np.int32) if rows is None else rows
+    areas: Floats = zeroed(rows.shape)
+    measure_areas(table.boxes_xywh, rows, areas)
+    return areas
 
 
 def stated_or(stated: Floats | None, derived: Floats) -> Floats:
@@ -70,8 +68,8 @@ class BoxGeometry(Geometry):
 
     def areas_of(self, rows: Ints) -> Floats:
         """Scoring needs only a few at a time, which spares a column of them."""
-        stated, boxes = self.predictions.area, self.predictions.boxes_xywh.take(rows, axis=0)
-        return stated_or(None if stated is None else stated.take(rows), _areas(boxes))
+        stated, derived = self.predictions.area, box_areas(self.predictions, rows)
+        return stated_or(None if stated is None else stated.take(rows), derived)
 
     def overlap(self, floor: float) -> Overlap:
         if self.is_single:

@@ -83,7 +83,8 @@ class Scores:
         self.census = Census(self.predictions)
         self.ranked = rank_classes(scene, self.outcomes, workers)
         """By class and best first: positions in `scene.ranked`, not rows of `predictions`."""
-        self.figures = curves(scene, self.outcomes, self.ranked, workers)
+        ap_views = summary.ap_view_count(protocol)
+        self.figures = curves(scene, self.outcomes, self.ranked, workers, ap_views=ap_views)
 
         self.primary = f"mAP{span_name(protocol.iou_thresholds)}"
         """The name of the headline among the `metrics`."""
@@ -239,7 +240,9 @@ class Scores:
     def _group_ap(self, name: str, images: Bools) -> Floats:
         """By class and threshold, on these images alone. A cluster's scores look it up by name."""
         weights = images.astype(np.int64)
-        part = curves(self.scene, self.outcomes, self.ranked, self.workers, image_weights=weights)
+        part = curves(
+            self.scene, self.outcomes, self.ranked, self.workers, image_weights=weights, ap_views=1
+        )
         return part.ap[:, 0]
 
     def _summary(self) -> dict[str, float]:

@@ -35,6 +35,11 @@ def summary_views(protocol: Protocol) -> list[View]:
     ]
 
 
+def ap_view_count(protocol: Protocol) -> int:
+    """Of the summary's views, so many come with AP. The smaller caps come with recall alone."""
+    return 1 + len(protocol.size_ranges)
+
+
 def smaller_caps(protocol: Protocol) -> list[int]:
     return [cap for cap in protocol.recall_caps if cap < cap_of(protocol)]
 
@@ -54,7 +59,7 @@ def size_figures(figures: Figures, protocol: Protocol) -> Iterator[ClassFigure]:
 
 def recall_figures(figures: Figures, protocol: Protocol) -> Iterator[ClassFigure]:
     recall = figures.recall.mean(axis=2)
-    for view, cap in enumerate(smaller_caps(protocol), 1 + len(protocol.size_ranges)):
+    for view, cap in enumerate(smaller_caps(protocol), ap_view_count(protocol)):
         yield ClassFigure(f"AR@{cap}", recall[:, view])
     yield ClassFigure(f"AR@{protocol.max_dets or 'all'}", recall[:, 0])
     if protocol.recall_by_iou:
