@@ -14,9 +14,16 @@ from detscore.formats.joining.labels import Labels
 from detscore.formats.joining.naming import class_names, distinct_names, plain_name, tidy_name
 from detscore.formats.joining.units import LARGEST_SHARE
 from detscore.formats.options import ReadOptions
-from detscore.kernels.rows import smallest_side
 from detscore.tables.arrays import Bools, Floats, Ints, recoded
-from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
+from detscore.tables.catalogs import (
+    Classes,
+    Images,
+    Key,
+    in_key_order,
+    key_order,
+    known_sizes,
+    reordered,
+)
 from detscore.tables.detections import GroundTruth, ImageClasses, Predictions
 from detscore.tables.errors import InputError, LooksPredicted, listed, quoted
 from detscore.tables.sources import Source
@@ -82,7 +89,7 @@ def truth_of(draft: Draft, options: ReadOptions) -> GroundTruth:
     )
     boxes = truth.boxes_xywh
     advice = " For another layout, give --gt-format." * truth.source.format.startswith("text")
-    if not smallest_side(boxes, np.inf) >= 0:
+    if not truth.smallest_side >= 0:
         is_negative = (boxes[:, 2] < 0) | (boxes[:, 3] < 0)
         truth.refuse(is_negative, f"has a box of negative width or height.{advice}")
     if truth.normalised:
@@ -149,12 +156,11 @@ def _ordered_images(draft: Draft) -> tuple[Images, Ints]:
     """The images in key order, and the new place of each."""
     keys, file_names = _keys_and_file_names(draft)
     order = key_order(keys)
-    sizes = np.full((len(keys), 2), np.nan) if draft.sizes is None else draft.sizes[order]
-    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
+    sizes = np.full((len(keys), 2), np.nan) if draft.sizes is None else draft.sizes
     images = Images(
-        list(map(keys.__getitem__, places := order.tolist())),
-        list(map(file_names.__getitem__, places)),
-        sizes,
+        reordered(keys, order),
+        reordered(file_names, order),
+        known_sizes(sizes.take(order, axis=0)),
         {} if draft.image_attributes is None else draft.image_attributes.chosen(order),
         has_ids=draft.has_ids,
         folders=draft.folders,

@@ -6,6 +6,7 @@ import numpy as np
 if not cython.compiled:
     from detscore.kernels.views import (
         Bytes,
+        Ints,
         Longs,
         OutBytes,
         OutInts,
@@ -16,6 +17,7 @@ if not cython.compiled:
         Void,
         Word,
         WordRows,
+        Words,
         memcmp,
         memcpy,
     )
@@ -56,6 +58,16 @@ def hash_rows(values: WordRows, hashes: OutWords) -> None:
                 hashes[row] = _mix(_mix(hashes[row], values[row, column]), 1)
 
 
+def sketch_boxes(image: Ints, label: Ints, boxes: WordRows, sketches: OutInts) -> None:
+    """A short hash of each row, quick to make and to sort. Rows that differ may share one."""
+    with cython.nogil:
+        for row in range(boxes.shape[0]):
+            state: Word = _mix(cython.cast(Word, image[row]) << 32, label[row])
+            for column in range(4):
+                state = _mix(state, boxes[row, column])
+            sketches[row] = _mix(state, 1)
+
+
 def hash_slices(
     source: Bytes, starts: Longs, stops: Longs, item_size: Size, hashes: OutWords
 ) -> None:
@@ -75,7 +87,7 @@ class Vocabulary:
     spellings: OutBytes  # Each followed by a comma.
     offsets: OutLongs
     digests: OutWords
-    table: OutInts  # Open addressing, at most an eighth full, so that probes are rare; -1 is free.
+    table: OutInts  # Open addressing; -1 is free.
     seed: Word
 
     def __init__(self) -> None:
@@ -109,11 +121,34 @@ class Vocabulary:
                     digest &= ~cython.cast(Word, 0) >> (64 - 8 * size)
                 else:
                     memcpy(cython.address(digest), text, size)
-                slot: Size = self._first_slot(digest)
-                while self.table[slot] >= 0 and not self._is(self.table[slot], digest, text, size):
-                    slot = (slot + 1) & (self.table.shape[0] - 1)
-                code: Size = self.table[slot]
-                codes[row] = code if code >= 0 else self._add(digest, text, size)
+                codes[row] = self._code(digest, text, size)
+
+    def number_words(self, words: Words, codes: OutInts) -> None:
+        """As `number`, for a vocabulary whose strings all have eight bytes.
+
+        Classes are few and images come in runs, so a small cache answers for most rows.
+        """
+        recent: OutInts = np.zeros(1 << 12, np.int32)
+        with cython.nogil:
+            for row in range(words.shape[0]):
+                word: Word = words[row]
+                place: Size = word * cython.cast(Word, 0x61C8864680B583EB) >> 52
+                code: Size = recent[place]
+                if not self.count or self.digests[code] != word:
+                    code = self._code(word, cython.cast(Text, cython.address(words[row])), 8)
+                    recent[place] = code
+                codes[row] = code
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _code(self, digest: Word, text: Text, size: Size) -> Size:
+        slot: Size = self._first_slot(digest)
+        while self.table[slot] >= 0 and not self._is(self.table[slot], digest, text, size):
+            slot = (slot + 1) & (self.table.shape[0] - 1)
+        code: Size = self.table[slot]
+        return code if code >= 0 else self._add(digest, text, size)
 
     @cython.cfunc
     @cython.inline
@@ -165,6 +200,8 @@ class Vocabulary:
         if self.count == self.digests.shape[0]:
             self.offsets = np.concatenate([self.offsets, np.empty(3 * self.count, np.int64)])
             self.digests = np.concatenate([self.digests, np.empty(3 * self.count, np.uint64)])
-            self.table = np.full(32 * self.count, -1, np.int32)
+            # An eighth full makes probes rare. Once it outgrows the cache, half full is faster.
+            slots = max(min(32 * self.count, 1 << 18), 8 * self.count)
+            self.table = np.full(slots, -1, np.int32)
             for code in range(self.count):
                 self._enter(code)

@@ -13,6 +13,7 @@ if not cython.compiled:
         Ints,
         Longs,
         OutBytes,
+        OutFloatRows,
         OutInts,
         Size,
         Word,
@@ -67,6 +68,18 @@ def gather(table: Ints, indices: Ints, gathered: OutInts) -> None:
     with cython.nogil:
         for row in range(indices.shape[0]):
             gathered[row] = table[indices[row]]
+
+
+def interleave(
+    first: Floats, second: Floats, third: Floats, fourth: Floats, rows: OutFloatRows
+) -> None:
+    """As `np.column_stack`, in one pass."""
+    with cython.nogil:
+        for row in range(rows.shape[0]):
+            rows[row, 0] = first[row]
+            rows[row, 1] = second[row]
+            rows[row, 2] = third[row]
+            rows[row, 3] = fourth[row]
 
 
 def smallest_side(boxes_xywh: FloatRows, limit: float) -> float:

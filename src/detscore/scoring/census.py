@@ -38,8 +38,7 @@ class Census:
 
     @cached_property
     def score_range(self) -> tuple[float, float]:
-        scores = self._predictions.score
-        return float(scores.min(initial=np.inf)), float(scores.max(initial=-np.inf))
+        return self._predictions.score_range
 
     def sample(self) -> Predictions:
         return sampled_boxes(self._predictions, self.step)

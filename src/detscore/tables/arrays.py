@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from detscore.kernels.rows import gather
+from detscore.kernels.rows import gather, interleave
 from detscore.workers import ONE_THREAD, Workers
 
 Bools: TypeAlias = NDArray[np.bool_]
@@ -25,6 +25,7 @@ Words: TypeAlias = NDArray[np.uint64]
 Floats: TypeAlias = NDArray[np.float64]
 Rows: TypeAlias = Bools | Ints | Longs | slice
 
+BOX_SIDES = 4
 BYTES_PER_PIECE = 1 << 21
 HUGE_PAGES_FROM = 1 << 22  # In bytes: where NumPy starts to ask for them.
 
@@ -68,6 +69,15 @@ def concatenated(
 
     workers.map("Joining", copy, list(range(0, len(parts), step)))
     return whole
+
+
+def side_by_side(columns: Sequence[NDArray[Any]], rows: Floats) -> None:
+    """Fills `rows` from an array for each of its columns."""
+    if len(columns) == BOX_SIDES:
+        first, second, third, fourth = (np.asarray(column, np.float64) for column in columns)
+        interleave(first, second, third, fourth, rows)
+    else:
+        np.stack(columns, axis=1, out=rows)
 
 
 def recoded(codes: Ints, table: Ints) -> Ints:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from detscore.tables.arrays import Floats, Ints
 
+Value = TypeVar("Value")
 Key: TypeAlias = int | str
 Attributes: TypeAlias = Mapping[str, Sequence[Any]]
 """Named values, one for each row, with None where a row has none."""
@@ -16,6 +17,8 @@ Attributes: TypeAlias = Mapping[str, Sequence[Any]]
 def key_order(keys: Sequence[Key]) -> Ints:
     """Integers by value, then names by code point."""
     try:
+        if sorted(keys) == keys:
+            return np.arange(len(keys), dtype=np.int32)
         order = sorted(range(len(keys)), key=keys.__getitem__)
     except TypeError:
         order = sorted(range(len(keys)), key=lambda at: (isinstance(keys[at], str), keys[at]))
@@ -23,7 +26,18 @@ def key_order(keys: Sequence[Key]) -> Ints:
 
 
 def in_key_order(keys: Sequence[Key]) -> list[Key]:
-    return list(map(keys.__getitem__, key_order(keys).tolist()))
+    return reordered(keys, key_order(keys))
+
+
+def reordered(values: Sequence[Value], order: Ints) -> list[Value]:
+    is_in_order = np.array_equal(order, np.arange(len(values)))
+    return list(values if is_in_order else map(values.__getitem__, order.tolist()))
+
+
+def known_sizes(sizes: Floats) -> Floats:
+    """With NaN for both sides where either is unfit: converters write 0 or -1 for unknown."""
+    is_fit = (sizes > 0) & np.isfinite(sizes)
+    return np.where(is_fit[:, :1] & is_fit[:, 1:], sizes, np.nan)
 
 
 @dataclass(frozen=True, eq=False)

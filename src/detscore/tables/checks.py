@@ -1,16 +1,11 @@
 """What every table must satisfy, whatever its format. Models may emit junk; labels may not."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from detscore.kernels.rows import smallest_side
-from detscore.tables.arrays import Bools, Floats
-from detscore.tables.detections import GroundTruth, Predictions, Table
-from detscore.tables.fingerprint import repeated, row_hashes
-
-# Products of two such numbers still fit a double, so no overlap is ever NaN.
-LARGEST_COORDINATE = 1e150
+from detscore.kernels.hashing import sketch_boxes
+from detscore.tables.arrays import Bools, Floats, zeroed
+from detscore.tables.detections import LARGEST_COORDINATE, GroundTruth, Predictions, Table
+from detscore.tables.fingerprint import maybe_shared, repeated, row_hashes
 
 
 def checked_truth(truth: GroundTruth) -> GroundTruth:
@@ -28,7 +23,7 @@ def checked_truth(truth: GroundTruth) -> GroundTruth:
 
 
 def checked_predictions(predictions: Predictions) -> Predictions:
-    if not _finite(predictions.score):
+    if len(predictions) and not np.isfinite(predictions.score_range).all():
         predictions.refuse(
             ~np.isfinite(predictions.score), "has a score that is not a finite number."
         )
@@ -41,15 +36,15 @@ def checked_predictions(predictions: Predictions) -> Predictions:
 
 def repeated_rows(table: Table) -> Bools:
     """True for each row that equals an earlier one in image, class and shape."""
-    image_and_class = np.column_stack([table.image, table.label]).view(np.uint64)
-    # Hashing masks and poses takes longer than all other checks, and the boxes mostly settle it.
-    repeats = repeated(row_hashes(replace(table, masks=None, keypoints=None), image_and_class))
-    has_more = table.masks or table.keypoints
-    return repeated(row_hashes(table, image_and_class)) if has_more and repeats.any() else repeats
-
-
-def _finite(values: Floats) -> bool:
-    return not values.size or bool(np.isfinite([values.min(), values.max()]).all())
+    # A hash of the whole row takes longer than all other checks, so few rows get one.
+    sketches = zeroed((len(table),), np.int32)
+    sketch_boxes(table.image, table.label, table.boxes_xywh.view(np.uint64), sketches)
+    suspects, repeats = maybe_shared(sketches), np.zeros(len(table), bool)
+    if len(suspects):
+        few = table[suspects]
+        image_and_class = np.column_stack([few.image, few.label]).view(np.uint64)
+        repeats[suspects] = repeated(row_hashes(few, image_and_class))
+    return repeats
 
 
 def _sides(table: Table) -> Floats:
@@ -58,11 +53,10 @@ def _sides(table: Table) -> Floats:
 
 def check_boxes(table: Table) -> float:
     """Refuses boxes that hold NaN or a vast number. Returns the smallest width or height."""
-    boxes = table.boxes_xywh
-    if np.isnan(smallest := smallest_side(boxes, LARGEST_COORDINATE)):
+    if np.isnan(table.smallest_side):
         table.refuse(
-            ~(np.abs(boxes).max(axis=1) <= LARGEST_COORDINATE),
+            ~(np.abs(table.boxes_xywh).max(axis=1) <= LARGEST_COORDINATE),
             "has a box (bbox) that holds NaN or an infinite number, or one beyond the limit of "
             f"{LARGEST_COORDINATE:g}.",
         )
-    return smallest
+    return table.smallest_side

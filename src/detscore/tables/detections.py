@@ -1,10 +1,12 @@
 """The two tables that every format ends in."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from detscore.kernels.rows import smallest_side
 from detscore.tables.arrays import Bools, Floats, Ints, Rows, recoded
 from detscore.tables.catalogs import Classes, Images
 from detscore.tables.errors import InputError, counted
@@ -13,6 +15,9 @@ from detscore.tables.ragged import Ragged
 from detscore.tables.sources import Source
 
 AnyTable = TypeVar("AnyTable", bound="Table")
+
+# Products of two such numbers still fit a double, so no overlap is ever NaN.
+LARGEST_COORDINATE = 1e150
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -67,6 +72,11 @@ class Table:
     def records(self) -> Ints:
         return np.arange(len(self), dtype=np.int32) if self.record is None else self.record
 
+    @cached_property
+    def smallest_side(self) -> float:
+        """The least width or height; NaN if a box holds NaN or a number beyond the limit."""
+        return smallest_side(self.boxes_xywh, LARGEST_COORDINATE)
+
     def describe(self, row: int) -> str:
         return self.source.describe(int(row if self.record is None else self.record[row]))
 
@@ -76,7 +86,7 @@ class Table:
             raise InputError(f"{self.describe(int(faulty.argmax()))} {problem}")
 
     def noting(self: AnyTable, *notes: str) -> AnyTable:
-        return replace(self, notes=(*self.notes, *notes))
+        return replace(self, notes=(*self.notes, *notes)) if notes else self
 
     def noting_rows(self: AnyTable, odd: Bools, noun: str, remark: str) -> AnyTable:
         return self.noting(*self.row_notes(odd, noun, remark))
@@ -129,6 +139,11 @@ class Predictions(Table):
     score: Floats
     area: Floats | None = None
     """Stands in for the area of the box, where it is not NaN."""
+
+    @cached_property
+    def score_range(self) -> tuple[float, float]:
+        """The lowest and the highest. Both are NaN if any score is."""
+        return float(self.score.min(initial=np.inf)), float(self.score.max(initial=-np.inf))
 
 
 def regrouped(

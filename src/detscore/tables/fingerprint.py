@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from detscore.kernels.hashing import hash_rows
-from detscore.tables.arrays import Bools, Floats, Ints, Words
+from detscore.tables.arrays import Bools, Floats, Ints, Longs, Words
 from detscore.tables.detections import GroundTruth, Table
 from detscore.tables.ragged import Ragged
 
@@ -25,16 +25,21 @@ def row_hashes(table: Table, seeds: Words) -> Words:
     return hashes
 
 
+def maybe_shared(hashes: Words | Ints) -> Longs:
+    """The rows whose hash another row has too, among a few others."""
+    ordered = np.sort(hashes)
+    if not len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
+        return np.empty(0, np.int64)
+    endings = np.zeros(1 << 16, bool)
+    endings[twice.astype(np.uint16)] = True
+    return np.flatnonzero(endings.take(hashes.astype(np.uint16)))
+
+
 def repeated(hashes: Words) -> Bools:
     """True for each hash that equals an earlier one."""
     repeats = np.zeros(len(hashes), bool)
-    ordered = np.sort(hashes)
-    twice = ordered[1:][ordered[1:] == ordered[:-1]]
-    if len(twice):
-        # Their low bits rule out most rows, which spares a slow stable sort of them all.
-        endings = np.zeros(1 << 16, bool)
-        endings[twice.astype(np.uint16)] = True
-        suspects = np.flatnonzero(endings[hashes.astype(np.uint16)])
+    # Most rows are ruled out first, which spares a slow stable sort of them all.
+    if len(suspects := maybe_shared(hashes)):
         repeats[suspects] = True
         repeats[suspects[np.unique(hashes[suspects], return_index=True)[1]]] = False
     return repeats

@@ -12,7 +12,15 @@ from detscore.formats.joining.keys import find_keys
 from detscore.formats.joining.labels import Labels, as_key
 from detscore.formats.joining.naming import distinct_names
 from detscore.tables.arrays import Ints, recoded
-from detscore.tables.catalogs import Classes, Images, Key, in_key_order, key_order
+from detscore.tables.catalogs import (
+    Classes,
+    Images,
+    Key,
+    in_key_order,
+    key_order,
+    known_sizes,
+    reordered,
+)
 from detscore.tables.detections import ImageClasses
 from detscore.tables.errors import InputError, quoted
 from detscore.tables.ragged import Ragged
@@ -25,17 +33,16 @@ def read_images(records: Records) -> tuple[Images, Ints]:
     names = [None] * len(records) if given_names is None else list(given_names)
     if not set(map(type, names)) <= {str, type(None)}:
         names = [None if name is None else str(name) for name in names]
-    sizes = np.column_stack([records.numbers("width", np.nan), records.numbers("height", np.nan)])
-    # Converters that do not know the size write 0 or -1.
-    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
+    sides = [records.numbers(side, np.nan) for side in ("width", "height")]
+    sizes = known_sizes(np.column_stack(sides))
     first_records = np.unique(ids.codes, return_index=True)[1].astype(np.int32)
     if len(first_records) < len(records):
         _refuse_conflicts(records, ids, first_records, names, np.nan_to_num(sizes).tolist())
     order = key_order(ids.values)
     rows = first_records[order]
     images = Images(
-        list(map(ids.values.__getitem__, order.tolist())),
-        list(map(names.__getitem__, rows.tolist())),
+        reordered(ids.values, order),
+        reordered(names, rows),
         sizes[rows],
         {} if records.others is None else records.others.chosen(rows),
     )

@@ -37,7 +37,8 @@ def on_labelled_images(truth: GroundTruth, predictions: Predictions) -> Predicti
 
 def find_images(own: Images, known: Images) -> tuple[Ints, list[Key | None], str]:
     """The place of each in `known`, the id or name that it was sought by, and any note on how."""
-    found = find_keys(own.keys, known.keys)
+    are_same = own.keys == known.keys  # As is usual, and far quicker to see.
+    found = np.arange(len(own), dtype=np.int32) if are_same else find_keys(own.keys, known.keys)
     shown: list[Key | None] = list(own.keys)
     note = ""
     if not (own.has_ids and known.has_ids):

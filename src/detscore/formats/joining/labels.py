@@ -31,6 +31,28 @@ def as_key(value: object) -> Key | None:
     return int(float(value)) if float(value).is_integer() else None
 
 
+def numbered(
+    parts: Iterable[NDArray[Any]], count: int, dtype: DTypeLike
+) -> tuple[Ints, NDArray[Any]]:
+    """The codes of flat arrays that hold `count` values in all, and the distinct values.
+
+    Each value is told by its bytes as a `dtype`.
+    """
+    codes, vocabulary, done = zeroed((count,), np.int32), Vocabulary(), 0
+    size = np.dtype(dtype).itemsize
+    offsets = np.arange(min(count, ROWS_PER_PIECE) + 1, dtype=np.int64) * size
+    for part in parts:
+        for first in range(0, len(part), ROWS_PER_PIECE):
+            piece = np.ascontiguousarray(part[first : first + ROWS_PER_PIECE], dtype)
+            own = codes[done : (done := done + len(piece))]
+            if size == np.uint64().itemsize:
+                vocabulary.number_words(piece.view(np.uint64), own)
+            else:
+                vocabulary.number(piece.view(np.uint8), offsets[: len(piece)], offsets[1:], own)
+    spellings = np.frombuffer(vocabulary.joined(), np.uint8).reshape(-1, size + 1)[:, :size]
+    return codes, spellings.copy().view(dtype).ravel()
+
+
 class Labels(NamedTuple):
     codes: Ints
     values: list[Any]
@@ -39,26 +61,12 @@ class Labels(NamedTuple):
     def of(cls, column: Sequence[Any] | NDArray[Any]) -> "Labels":
         """From a flat array, or a list of hashable values."""
         if isinstance(column, np.ndarray) and column.dtype.kind in "iufU":
-            return cls.of_arrays([column], len(column), column.dtype)
+            codes, distinct = numbered([column], len(column), column.dtype)
+            return cls(codes, distinct.tolist())
         from detscore.kernels.python_values import number_values
 
         codes = np.empty(len(column), np.int32)
         return cls(codes, number_values(list(column), codes))
-
-    @classmethod
-    def of_arrays(cls, parts: Iterable[NDArray[Any]], count: int, dtype: DTypeLike) -> "Labels":
-        """From flat arrays that hold `count` values in all, each told by its bytes as a `dtype`."""
-        codes, vocabulary, done = zeroed((count,), np.int32), Vocabulary(), 0
-        size = np.dtype(dtype).itemsize
-        offsets = np.arange(min(count, ROWS_PER_PIECE) + 1, dtype=np.int64) * size
-        for part in parts:
-            for first in range(0, len(part), ROWS_PER_PIECE):
-                piece = np.ascontiguousarray(part[first : first + ROWS_PER_PIECE], dtype)
-                starts, stops = offsets[: len(piece)], offsets[1:]
-                vocabulary.number(piece.view(np.uint8), starts, stops, codes[done:])
-                done += len(piece)
-        spellings = np.frombuffer(vocabulary.joined(), np.uint8).reshape(-1, size + 1)[:, :size]
-        return cls(codes, spellings.copy().view(dtype).ravel().tolist())
 
     @classmethod
     def of_texts(cls, parts: Sequence[Ragged]) -> "Labels":

@@ -60,8 +60,10 @@ def predictions_from_arrow(
     images, image = images_in(whole)
     sheet, draft = _draft(whole, _has_shape(whole), image, shapes)
     draft.score = sheet.numbers("score")[:, 0]
-    sheet.refuse(np.isnan(draft.score), "has no score, and mAP ranks predictions by confidence.")
     predictions = replace(predictions_of(draft), images=images)
+    if np.isnan(predictions.score_range[0]):
+        problem = "has no score, and mAP ranks predictions by confidence."
+        sheet.refuse(np.isnan(predictions.score), problem)
     if list(shapes) == ["corners"]:
         predictions = with_corners(predictions)
     return with_missing_boxes(predictions, sheet)

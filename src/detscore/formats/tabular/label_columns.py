@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from detscore.formats.joining.labels import Labels
+from detscore.formats.joining.labels import Labels, numbered
 from detscore.formats.tabular.buffers import (
     filled_in,
     is_text,
@@ -59,8 +59,8 @@ def integer_labels(chunks: Iterable[pa.Array], count: int) -> Labels:
         values = numbers_in(chunk).astype(np.int64, copy=False)
         return np.where(filled_in(chunk), values, EMPTY) if chunk.null_count else values
 
-    codes, values = Labels.of_arrays(map(marked, chunks), count, np.int64)
-    distinct, places = np.unique(np.array(values, np.int64), return_inverse=True)
+    codes, values = numbered(map(marked, chunks), count, np.int64)
+    distinct, places = np.unique(values, return_inverse=True)
     has_gaps = int(EMPTY in distinct[:1])
     if has_gaps or (np.diff(places) < 0).any():
         gather((places - has_gaps).astype(np.int32), codes, codes)

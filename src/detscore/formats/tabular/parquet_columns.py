@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, chain
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +28,7 @@ from detscore.formats.tabular.roles import (
     find_roles,
     shape_roles,
 )
-from detscore.tables.arrays import Floats
+from detscore.tables.arrays import Floats, side_by_side
 from detscore.tables.errors import InputError
 from detscore.workers import Workers
 
@@ -61,18 +62,23 @@ def read_parquet(
         # Names and attributes mostly repeat, and would take many times their room in the file.
         texts = [field.name for field in rest if is_text(field.type)]
         coded = [title for title in texts if title not in plain[group.path]]
-        batches = group.batches([field.name for field in rest], group.size, coded)
+        # Batches spare memory, but each would repeat the dictionaries, and split the lists.
+        size = ROWS_PER_BATCH if all(is_number(field.type) for field in rest) else group.size
+        batches = group.batches([field.name for field in rest], size, coded)
         rests[group.path, group.number] = list(batches) if rest else []
 
-    # The long jobs first, so that no thread is left with one at the end.
-    jobs = [partial(number, title) for title in numbered]
-    jobs += [partial(read_rest, group) for group in groups]
-    jobs += [
-        partial(_fill, numbers[start:], group, titles)
-        for titles, numbers in ready.numbers.items()
-        for group, start in zip(groups, starts, strict=True)
-    ]
-    workers.map("Reading Parquet", lambda job: job(), jobs)
+    jobs = [(2 * count, partial(number, title)) for title in numbered]
+    for group, start in zip(groups, starts, strict=True):
+        jobs.append(
+            (group.size * (len(schemas[group.path]) - len(taken)), partial(read_rest, group))
+        )
+        jobs += [
+            (group.size * numbers.shape[1], partial(_fill, numbers[start:], group, titles))
+            for titles, numbers in ready.numbers.items()
+        ]
+    # Each comes with about its cost. The long ones go first, so that all threads end together.
+    jobs.sort(key=itemgetter(0), reverse=True)
+    workers.map("Reading Parquet", lambda job: job[1](), jobs)
 
     def table(path: str) -> pa.Table:
         if not (size := sum(group.size for group in by_file[path])):
@@ -127,6 +133,5 @@ def _fill(numbers: Floats, group: RowGroup, titles: Sequence[str]) -> None:
         if len(titles) < width:
             rows[:] = even_rows(batch.column(0), width, fault)
         else:
-            for side, title in enumerate(titles):
-                rows[:, side] = floats_in(batch[title])
+            side_by_side([floats_in(batch[title]) for title in titles], rows)
         start += len(batch)

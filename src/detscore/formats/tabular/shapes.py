@@ -84,7 +84,7 @@ def _corners(sheet: Sheet, boxes_xywh: Floats) -> Floats | None:
 
 def with_missing_boxes(table: AnyTable, sheet: Sheet) -> AnyTable:
     """A row without a box takes the one around its mask or its keypoints."""
-    if not (len(table) and np.isnan(table.boxes_xywh.min())):
+    if not np.isnan(table.smallest_side):
         return table
     from detscore.tables.missing_boxes import with_boxes
 
