@@ -3,7 +3,8 @@
 A lane is one IoU threshold within one view, and a view is a size range with a cap.
 """
 
-from typing import Any
+from functools import lru_cache
+from math import inf, nextafter
 
 import cython
 import numpy as np
@@ -78,13 +79,12 @@ class Steps:
         return lanes
 
 
-def _within(lowest: Any, highest: Any, lanes: Any) -> Steps:
-    """Each of `lanes` holds from its lowest value to its highest, both included."""
-    edges = np.array(
-        sorted({*lowest[lanes > 0], *np.nextafter(highest, np.inf)[lanes > 0]} - {-np.inf})
-    )
-    values = np.append(-np.inf, edges)[:, None]
-    return Steps(edges, np.bitwise_or.reduce(lanes * ((lowest <= values) & (values <= highest)), 1))
+@lru_cache(256)  # Each range of images has a matcher of its own.
+def _within(spans: tuple[tuple[float, float, int], ...]) -> Steps:
+    """A span has its lowest value, its highest, and the lanes of those two and all between."""
+    edges = sorted({edge for low, high, _ in spans for edge in (low, nextafter(high, inf))})
+    lanes = [sum(own for low, high, own in spans if low <= edge <= high) for edge in edges]
+    return Steps(np.array(edges, np.float64), np.array([0, *lanes], np.uint64))
 
 
 @cython.final
@@ -123,9 +123,10 @@ class Matcher:
         self.views = views
         self.view_lanes = view_lanes
         self.passed = Steps(bars, passing)
-        smallest, largest, caps = np.asarray(views).T
-        self.in_range = _within(smallest, largest, np.asarray(view_lanes))
-        self.under_cap = _within(np.full_like(caps, -np.inf), caps - 1, np.asarray(view_lanes))
+        rows = zip(np.asarray(views).tolist(), np.asarray(view_lanes).tolist(), strict=True)
+        used = [(*view, lanes) for view, lanes in rows if lanes]
+        self.in_range = _within(tuple([(low, high, lanes) for low, high, _, lanes in used]))
+        self.under_cap = _within(tuple([(0, cap - 1, lanes) for _, _, cap, lanes in used]))
         self.best_any = best_any
         self.last_wins_ties = last_wins_ties
 

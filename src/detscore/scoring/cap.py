@@ -20,7 +20,7 @@ def settled_cap(
     if not crowded.any():
         return fixed, ()
     # Crowds and people without keypoints need no prediction of their own.
-    required = crowded[truth.image] & ~truth.crowd
+    required = crowded.take(truth.image) & ~truth.crowd
     if protocol.difficult != "count":
         required &= ~truth.difficult
     if truth.keypoints and protocol.blank_poses != "miss":
@@ -28,8 +28,9 @@ def settled_cap(
 
         required &= ~blank_poses(truth)
     per_class = protocol.cap_scope == "image and class" and not class_agnostic
-    cells = truth.image.astype(np.int64) * len(truth.classes) + truth.label * per_class
-    distinct, counts = np.unique(cells[required], return_counts=True)
+    rows = np.flatnonzero(required)
+    cells = truth.image[rows].astype(np.int64) * len(truth.classes) + truth.label[rows] * per_class
+    distinct, counts = np.unique(cells, return_counts=True)
     if counts.max(initial=0) <= cap:
         return fixed, ()
     image, label = divmod(int(distinct[counts.argmax()]), len(truth.classes))

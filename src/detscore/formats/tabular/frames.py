@@ -120,7 +120,10 @@ def _draft(
     sheet: Sheet, has_shape: Bools, image: Labels, shapes: Collection[str]
 ) -> tuple[Sheet, Draft]:
     if not has_shape.all():
-        sheet, image = sheet.only(has_shape), Labels(image.codes[has_shape], image.values)
+        # Images without objects are often listed last, and then nothing need move.
+        count = np.count_nonzero(has_shape)
+        rows = slice(count) if has_shape[:count].all() else has_shape
+        sheet, image = sheet.only(rows), Labels(image.codes[rows], image.values)
     sheet.refuse(image.codes < 0, "has no image.")
     label, names = classes_in(sheet)
     columns, normalised = shapes_in(sheet, shapes)

@@ -60,10 +60,11 @@ def integer_labels(chunks: Iterable[pa.Array], count: int) -> Labels:
         return np.where(filled_in(chunk), values, EMPTY) if chunk.null_count else values
 
     codes, values = numbered(map(marked, chunks), count, np.int64)
+    if (values[1:] > values[:-1]).all() and EMPTY not in values[:1]:
+        return Labels(codes, values.tolist())
     distinct, places = np.unique(values, return_inverse=True)
     has_gaps = int(EMPTY in distinct[:1])
-    if has_gaps or (np.diff(places) < 0).any():
-        gather((places - has_gaps).astype(np.int32), codes, codes)
+    gather((places - has_gaps).astype(np.int32), codes, codes)
     return Labels(codes, distinct[has_gaps:].tolist())
 
 

@@ -72,11 +72,10 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.table)
 
-    def only(self, kept: Bools) -> "Sheet":
+    def only(self, rows: Bools | slice) -> "Sheet":
+        """A slice starts at the first row."""
         source = copy(self.source)
-        # Images without objects are often listed last, and then nothing need move.
-        rows = slice(count) if kept[: (count := np.count_nonzero(kept))].all() else kept
-        source.rows = None if isinstance(rows, slice) else np.flatnonzero(kept)
+        source.rows = None if isinstance(rows, slice) else np.flatnonzero(rows)
         ready = self.ready.only(rows)
         return Sheet(rows_of(self.table, rows), self.roles, source, self.workers, ready)
 
@@ -107,6 +106,8 @@ class Sheet:
             if (given := self.ready.filled(title, rows)) is None:
                 chunks = map(has_values, self.table[title].chunks)
                 given = np.concatenate([np.empty(0, bool), *chunks])[rows]
+            if given.all() and len(given) == len(self):
+                return given
             filled[rows] = given
             if not len(rows := np.flatnonzero(~filled)):
                 break
