@@ -184,16 +184,18 @@ class Matcher:
             # positive only in those whose size range it is in. Most have no pair, and end here.
             paired_count: Size = 0
             for position in range(places.shape[0]):
-                false: Word = self.under_cap.at(places[position])
+                taking_part: Word = self.under_cap.at(places[position])
+                false: Word = taking_part
                 if areas[position] == areas[position]:  # An unknown one is in every range.
                     false &= self.in_range.at(areas[position])
-                outcomes[position, 0] = 0
+                has_pairs: Size = pair_starts[position + 1] > pair_starts[position]
+                outcomes[position, 0] = taking_part * has_pairs  # Until it is matched below.
                 outcomes[position, 1] = false * (not flags[position] & EXCUSED)
                 paired[paired_count] = position
-                paired_count += pair_starts[position + 1] > pair_starts[position]
+                paired_count += has_pairs
             for at in range(paired_count):
                 position = paired[at]
-                unmatched: Word = self.under_cap.at(places[position])
+                unmatched: Word = outcomes[position, 0]
                 found: Word = 0
                 first: Size = pair_starts[position]
                 count: Size = pair_starts[position + 1] - first

@@ -259,9 +259,14 @@ class Pairing:
                 self._set(axis, 1, end)[slot >> 6] |= bit
             started: WordPointer = cython.address(self.bands[2 * axis * BANDS * words])
             unended: WordPointer = started + BANDS * words
-            for word in range(words, BANDS * words):
-                started[word] |= started[word - words]
-                unended[BANDS * words - 1 - word] |= unended[BANDS * words - 1 - word + words]
+            for word in range(words):
+                from_left: Word = 0
+                from_right: Word = 0
+                for band in range(BANDS):
+                    from_left |= started[band * words + word]
+                    started[band * words + word] = from_left
+                    from_right |= unended[(BANDS - 1 - band) * words + word]
+                    unended[(BANDS - 1 - band) * words + word] = from_right
         return 0
 
     @cython.cfunc
