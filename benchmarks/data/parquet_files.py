@@ -12,7 +12,7 @@ from benchmarks.data.coco_files import CocoFiles
 
 @dataclass(frozen=True)
 class ParquetFiles:
-    """Written by PyArrow with its defaults, not by detscore."""
+    """Written by PyArrow with its defaults, not by detscore. The JSON files lie beside them."""
 
     files: CocoFiles
 
@@ -21,14 +21,15 @@ class ParquetFiles:
 
     @property
     def name(self) -> str:
-        return f"{self.files.name}-parquet"
+        return f"{self.files.name}-parquet-and-json"
 
     def write(self, folder: Path) -> None:
         import pyarrow.parquet
 
-        tables = flat_tables(*cached_paths(self.files))
-        for table, name in zip(tables, (self.TRUTH, self.PREDICTIONS), strict=True):
-            pyarrow.parquet.write_table(table, folder / name)
+        paths = cached_paths(self.files)
+        for path, table in zip(paths, flat_tables(*paths), strict=True):
+            (folder / path.name).hardlink_to(path)
+            pyarrow.parquet.write_table(table, folder / path.with_suffix(".parquet").name)
 
 
 def flat_tables(truth_json: Path, predictions_json: Path) -> Iterator[Any]:

@@ -1,7 +1,8 @@
 """Tables and compressed files.
 
 The `coco` shape without its polygons. No peer reads these, so they get the same numbers as plain
-COCO JSON. For files, our time includes importing PyArrow.
+COCO JSON. For files, our time includes importing PyArrow. The first two rows set detscore against
+itself, on the same numbers as JSON.
 """
 
 from dataclasses import replace
@@ -10,7 +11,7 @@ from benchmarks.data import shapes
 from benchmarks.data.coco_files import CocoFiles
 from benchmarks.data.parquet_files import ParquetFiles
 from benchmarks.data.table_files import TableFiles
-from benchmarks.workload import ALONE, OURS, Workload
+from benchmarks.workload import ALONE, OURS, Target, Workload
 
 BOXES = CocoFiles(replace(shapes.COCO, outlines=False))
 FILES = {
@@ -26,7 +27,8 @@ LARGE = Workload(
     ParquetFiles(CocoFiles(shapes.OBJECTS365)),
     "`objects365`, as Parquet",
     interface="tables",
-    tools=ALONE,
+    tools=(OURS, "detscore-json"),
+    target=Target(speed_up=1.5),
 )
 
 DEFAULT_WORKLOADS = {

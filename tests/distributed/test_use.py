@@ -85,13 +85,6 @@ def test_a_shard_that_is_cut_short(client, files):
         evaluate(*files, client=client)
 
 
-def test_more_curves_than_the_limit(client, tmp_path):
-    truth = truth_of([box(1, 1, [0, 0, 9, 9])], classes=range(40_000))
-    folder = write_shards(tmp_path / "shards", [box(1, 1, [0, 0, 9, 9], score=1)], 1)
-    with pytest.raises(InputError, match="more curves than the limit of 4,194,304"):
-        evaluate(truth, folder, client=client)
-
-
 def test_other_input_is_scored_here_and_says_so(client):
     truth, found = random_scene(0)
     result = evaluate(truth, found, client=client)

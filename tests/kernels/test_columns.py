@@ -3,10 +3,12 @@
 import itertools
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
 from detscore.formats.joining.labels import Labels
+from detscore.formats.tabular.label_columns import integer_labels
 from detscore.kernels.keypoint_overlap import PoseReader
 from detscore.tables import arrays
 from detscore.tables.ragged import Ragged, copied_rows
@@ -78,3 +80,21 @@ def test_many_integers_are_numbered_by_first_appearance():
     labels = Labels.of(given)
     assert labels.values == list(dict.fromkeys(given.tolist()))
     assert_array_equal(np.array(labels.values)[labels.codes], given)
+
+
+@pytest.mark.parametrize(
+    "ids", [[0, 0, 3, 7], [7, 0, 3, 0], [None, 2, 5], [2, 5, None], [None], range(200_000, 0, -1)]
+)
+def test_a_column_of_integers_is_numbered_in_ascending_order(ids):
+    cells = pa.array(ids, pa.int64())
+    codes, values = integer_labels([cells[:2], cells[2:]], len(cells))
+    assert values == sorted({*ids} - {None})
+    assert [None if code < 0 else values[code] for code in codes.tolist()] == list(ids)
+
+
+@pytest.mark.parametrize("width", [1, 2, 4])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int16])
+def test_columns_are_put_side_by_side(width, dtype):
+    columns, rows = np.arange(5 * width, dtype=dtype).reshape(width, 5), np.empty((5, width))
+    arrays.side_by_side(list(columns), rows)
+    assert_array_equal(rows, columns.T)

@@ -98,6 +98,13 @@ def test_whole_curves(tmp_path, found):
     assert "more curves than the limit of 4,194,304" in process.stderr
 
 
+def test_whole_curves_on_a_cluster(tmp_path):
+    """The caps hold for the worker's process too."""
+    found = repeated_row(tmp_path / "found.parquet", 1, 1)
+    process = capped_eval(many_classes(tmp_path), found, "--workers", "1", megabytes=2000)
+    assert "more curves than the limit of 4,194,304" in refusal(process)
+
+
 @pytest.mark.parametrize(
     ("entities", "limit"),
     [

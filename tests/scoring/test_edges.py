@@ -56,6 +56,26 @@ def test_more_objects_in_an_image_than_a_word_has_bits():
     assert_same_curves(evaluate(truth, found, max_dets=100), pycocotools_eval(truth, found))
 
 
+def test_more_pairs_in_an_image_than_are_listed_at_once():
+    """Every prediction overlaps every object, and finds the one that it equals."""
+    boxes = [[at / 100, 0, 100, 100] for at in range(70)]
+    result = scored(boxes, boxes[::-1])
+    assert result.matches.partner.tolist() == list(range(70))[::-1]
+
+
+@pytest.mark.parametrize(
+    ("height", "is_small", "is_medium"),
+    [(np.nextafter(32, 0), True, False), (32, True, True), (np.nextafter(32, 33), False, True)],
+)
+def test_a_false_positive_on_the_edge_of_two_size_ranges_counts_in_both(
+    height, is_small, is_medium
+):
+    labels = [SQUARE, [0, 0, 50, 50]]
+    metrics = scored(labels, [[100, 100, 32, height], *labels]).metrics
+    assert metrics["mAP50-95_small"] == pytest.approx(0.5 if is_small else 1)
+    assert metrics["mAP50-95_medium"] == pytest.approx(0.5 if is_medium else 1)
+
+
 def test_the_limit_on_pairs_is_for_each_image_alone(monkeypatch):
     truth = truth_of([box(image, 1, SQUARE) for image in (1, 2, 3)] * 2, images=(1, 2, 3))
     found = [box(image, 1, SQUARE, score=1) for image in (1, 2, 3)] * 2
