@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.job import Figures, Job
 from benchmarks.workload import OURS
 
@@ -18,6 +20,7 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 LONG_SECONDS = 4  # A run this long varies little, and is not repeated.
 BEHIND = 1.5  # Nor is a peer that took this many times as long as another: it sets no ratio.
 NOISY_SECONDS = 0.3  # Below this, a busy spell can put any tool that far behind.
+WARM_BYTES = 1 << 30  # More than any tool takes for the rows that have a target.
 
 
 class ToolError(RuntimeError):
@@ -81,6 +84,14 @@ def _worth_repeating(seconds: dict[str, float]) -> list[str]:
     ]
 
 
+def _warm_memory() -> None:
+    """A virtual machine may hand idle memory back to its host, and is then slow to get it again.
+
+    That would be charged to whichever tool came next, and can double its time.
+    """
+    np.ones(WARM_BYTES, np.uint8)
+
+
 def _sample(job: Job, interface: str, tool: str) -> Sample:
     runner = f"benchmarks.runners.{interface}.{tool.replace('-', '_')}"
     environment = {
@@ -90,6 +101,7 @@ def _sample(job: Job, interface: str, tool: str) -> Sample:
         # No tool uses BLAS, whose threads spin after NumPy's import and take a core from any.
         "OPENBLAS_NUM_THREADS": "1",
     }
+    _warm_memory()
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         child = subprocess.run(
