@@ -27,9 +27,10 @@ class ParquetFiles:
         import pyarrow.parquet
 
         paths = cached_paths(self.files)
-        for path, table in zip(paths, flat_tables(*paths), strict=True):
+        names = self.TRUTH, self.PREDICTIONS
+        for path, table, name in zip(paths, flat_tables(*paths), names, strict=True):
             (folder / path.name).hardlink_to(path)
-            pyarrow.parquet.write_table(table, folder / path.with_suffix(".parquet").name)
+            pyarrow.parquet.write_table(table, folder / name)
 
 
 def flat_tables(truth_json: Path, predictions_json: Path) -> Iterator[Any]:

@@ -412,3 +412,18 @@ def test_stored_shards_in_different_units_are_refused(tmp_path):
         pq.write_table(table.replace_schema_metadata(facts), tmp_path / f"{at}.parquet")
     with pytest.raises(InputError, match="in pixels and others are normalised"):
         detscore.read_ground_truth(tmp_path)
+
+
+def test_the_first_faulty_row_is_named_though_a_later_shard_is_larger(tmp_path):
+    cells = [[1, 2, 3] if row in (1, 5) else [1, 2, 3, 4] for row in range(8)]
+    table = pa.table({"image_id": range(8), "class": ["cat"] * 8, "bbox": cells})
+    pq.write_table(table[:2], tmp_path / "a.parquet")
+    pq.write_table(table[2:], tmp_path / "b.parquet")
+    with pytest.raises(InputError, match=r"a\.parquet\[1\]: bbox must be 4 numbers"):
+        detscore.read_ground_truth(tmp_path)
+
+
+def test_a_class_id_with_odd_spaces_keeps_its_name():
+    rows = {"category_id": ["z", "x  y"], "category_name": ["dog", "cat"], "image_id": [1, 1]}
+    truth = detscore.read_ground_truth(pa.table({**rows, "bbox": [[1, 2, 3, 4]] * 2}))
+    assert [truth.classes.names[label] for label in truth.label] == ["dog", "cat"]

@@ -66,4 +66,4 @@ class CellReader(NamedTuple):
         assert isinstance(read.source, RowSource)
         places = read.records if read.source.rows is None else read.source.rows[read.records]
         read = replace(read, source=Source(cells.name, TABLE), record=cells.row[places])
-        return ShardRows(**vars(read), piece=cells.piece[places], pieces=cells.pieces), places
+        return ShardRows(**read.by_field(), piece=cells.piece[places], pieces=cells.pieces), places

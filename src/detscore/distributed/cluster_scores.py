@@ -82,7 +82,7 @@ class ClusterScores(Scores):
         main_lanes = range(in_summary[0] * thresholds, (in_summary[0] + 1) * thresholds)
         self._count(cluster, slices, main_lanes, lowest_score)
 
-        sizes = self.totals.T[: 1 + len(protocol.size_ranges)]
+        sizes = self.totals.T[: summary.size_view_count(protocol)]
         by_view = np.repeat(sizes, len(views) // len(sizes), axis=0)
         lanes = [Lane(at, by_view[at // thresholds]) for at in range(len(views) * thresholds)]
         for copy, images in enumerate(groups.values(), 1):
@@ -93,7 +93,7 @@ class ClusterScores(Scores):
 
         figures = Figures(*(each[:, : len(views)] for each in (ap, recall, samples)))
         self.curves = as_curves(figures, protocol, self.truth.classes)
-        with_ap = in_summary[: summary.ap_view_count(protocol)]
+        with_ap = in_summary[: summary.size_view_count(protocol)]
         self.figures = Figures(ap.take(with_ap, axis=1), recall.take(in_summary, axis=1), None)
         self._ap_of_group = {name: ap[:, at].copy() for at, name in enumerate(groups, len(views))}
         self.metrics = self._summary()

@@ -45,7 +45,7 @@ def concatenated(tables: Sequence[ShardRows]) -> ShardRows:
     """With the catalogs and the columns of the first."""
     columns = {
         name: whole_column([getattr(table, name) for table in tables])
-        for name, column in vars(tables[0]).items()
+        for name, column in tables[0].by_field().items()
         if isinstance(column, np.ndarray | Masks | Ragged)
     }
     return replace(tables[0], **columns)

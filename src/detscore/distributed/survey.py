@@ -75,7 +75,7 @@ def stand_ins(reader: CellReader, survey: Survey) -> StandIns:
     typical, _ = reader._replace(normalised=None).read(survey.cells.chosen(places[usual]))
     if typical.normalised:
         rows, _ = reader._replace(normalised=True).read(survey.cells)
-    return StandIns(**vars(rows), copies=copies, load=survey.load[places])
+    return StandIns(**rows.by_field(), copies=copies, load=survey.load[places])
 
 
 def _thinned(reader: CellReader, survey: Survey, rows: ShardRows, places: Ints | Longs) -> Survey:

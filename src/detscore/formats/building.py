@@ -9,7 +9,7 @@ import numpy as np
 
 from detscore.formats.coco.extras import Extras
 from detscore.formats.joining.file_names import without_extension
-from detscore.formats.joining.keys import as_numbers, find_keys, look_up_loosely
+from detscore.formats.joining.keys import as_numbers, find_keys, look_up, look_up_loosely
 from detscore.formats.joining.labels import Labels
 from detscore.formats.joining.naming import class_names, distinct_names, plain_name, tidy_name
 from detscore.formats.joining.units import LARGEST_SHARE
@@ -176,6 +176,8 @@ def _classes(draft: Draft, names: Mapping[Key, str] | None) -> tuple[Classes, In
         raise InputError("--names lists no classes.")
     spelled = [str(key) if names is None else names[key] for key in ids]
     found = find_keys(used, ids)
+    # A listed id may itself have odd spaces.
+    found = np.where((exact := look_up(draft.label.values, ids)) >= 0, exact, found)
     if not all(isinstance(key, int) for key in used):
         by_name = look_up_loosely(used, spelled, plain_name)
         found = np.where(by_name >= 0, by_name, found)

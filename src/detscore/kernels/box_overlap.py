@@ -11,7 +11,6 @@ if not cython.compiled:
         OutFloats,
         Single,
         Size,
-        fabs,
     )
 
 
@@ -41,8 +40,9 @@ class BoxOverlap(Overlap):
         extra: float = self.margin
         width: float = min(found[0] + found[2], true[0] + true[2]) - max(found[0], true[0]) + extra
         height: float = min(found[1] + found[3], true[1] + true[3]) - max(found[1], true[1]) + extra
-        # Each side or else 0, exactly, and without a branch.
-        shared: float = ((width + fabs(width)) / 2) * ((height + fabs(height)) / 2)
+        if width <= 0 or height <= 0:
+            return 0
+        shared: float = width * height
         union: float = (found[2] + extra) * (found[3] + extra)
         if not region:
             union = union + (true[2] + extra) * (true[3] + extra) - shared

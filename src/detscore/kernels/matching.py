@@ -81,8 +81,9 @@ class Steps:
 
 @lru_cache(256)  # Each range of images has a matcher of its own.
 def _within(spans: tuple[tuple[float, float, int], ...]) -> Steps:
-    """A span has its lowest value, its highest, and the lanes of those two and all between."""
+    """Each span gives its lanes to the values from its low end to its high end, both included."""
     edges = sorted({edge for low, high, _ in spans for edge in (low, nextafter(high, inf))})
+    # No two spans share a lane, so their bits can be added.
     lanes = [sum(own for low, high, own in spans if low <= edge <= high) for edge in edges]
     return Steps(np.array(edges, np.float64), np.array([0, *lanes], np.uint64))
 
@@ -126,7 +127,7 @@ class Matcher:
         rows = zip(np.asarray(views).tolist(), np.asarray(view_lanes).tolist(), strict=True)
         used = [(*view, lanes) for view, lanes in rows if lanes]
         self.in_range = _within(tuple([(low, high, lanes) for low, high, _, lanes in used]))
-        self.under_cap = _within(tuple([(0, cap - 1, lanes) for _, _, cap, lanes in used]))
+        self.under_cap = _within(tuple([(0, nextafter(cap, -inf), own) for *_, cap, own in used]))
         self.best_any = best_any
         self.last_wins_ties = last_wins_ties
 
@@ -185,12 +186,12 @@ class Matcher:
             paired_count: Size = 0
             for position in range(places.shape[0]):
                 taking_part: Word = self.under_cap.at(places[position])
-                false: Word = taking_part
+                false_in: Word = taking_part
                 if areas[position] == areas[position]:  # An unknown one is in every range.
-                    false &= self.in_range.at(areas[position])
+                    false_in &= self.in_range.at(areas[position])
                 has_pairs: Size = pair_starts[position + 1] > pair_starts[position]
-                outcomes[position, 0] = taking_part * has_pairs  # Until it is matched below.
-                outcomes[position, 1] = false * (not flags[position] & EXCUSED)
+                outcomes[position, 0] = taking_part * has_pairs  # The next loop starts from it.
+                outcomes[position, 1] = false_in * (not flags[position] & EXCUSED)
                 paired[paired_count] = position
                 paired_count += has_pairs
             for at in range(paired_count):

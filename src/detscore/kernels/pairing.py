@@ -147,7 +147,8 @@ class Pairing:
         self.overlaps = np.empty(2 * rows.shape[0] + 64)
         self.count = 0
         seekers: OutInts = np.empty(rows.shape[0] + 1, np.int32)
-        # For each pair that may overlap, the prediction's position and the object's slot.
+        # For each pair that may overlap, the prediction's position and the object's slot. The last
+        # prediction of a batch may add every object, and `_list_near` writes past those.
         near: OutIntRows = np.empty((NEAR_AT_ONCE + most_objects + 2, 2), np.int32)
         overfull: Size = -1
         # Each step lists the work of the next without a branch, which no processor could predict.
@@ -274,7 +275,10 @@ class Pairing:
     @cython.nogil
     @cython.exceptval(check=False)
     def _list_near(self, prediction: Size, position: Size, near: IntPointer) -> Size:
-        """Lists the objects of its class that it may touch, and returns how many there are."""
+        """Lists the objects of its class that it may touch, and returns how many there are.
+
+        It may write one more.
+        """
         x: float = self.overlap.prediction_hulls[prediction, 0]
         y: float = self.overlap.prediction_hulls[prediction, 1]
         right: float = x + self.overlap.prediction_hulls[prediction, 2]

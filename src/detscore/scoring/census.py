@@ -38,6 +38,7 @@ class Census:
 
     @cached_property
     def score_range(self) -> tuple[float, float]:
+        """A cluster's census sets its own."""
         return self._predictions.score_range
 
     def sample(self) -> Predictions:

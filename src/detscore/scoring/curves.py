@@ -29,7 +29,10 @@ INTERPOLATIONS: dict[Interpolation, tuple[int, Floats]] = {
 
 
 class Figures(NamedTuple):
-    """By class, view and threshold. NaN where a class has no objects in a view."""
+    """By class, view and threshold. NaN where a class has no objects in a view.
+
+    The last views may have only `recall`.
+    """
 
     ap: Floats
     recall: Floats

@@ -13,7 +13,7 @@ from detscore.scoring.lanes import LANES_PER_WORD, Lanes, View
 from detscore.scoring.matching import Outcomes, match_scene
 from detscore.scoring.ranking import Grouping
 from detscore.scoring.scene import Scene
-from detscore.scoring.summary import smaller_caps, summary_views
+from detscore.scoring.summary import size_view_count, smaller_caps, summary_views
 from detscore.tables.arrays import Floats
 from detscore.tables.catalogs import Classes
 from detscore.tables.errors import InputError, listed, quoted
@@ -47,7 +47,7 @@ class Curves:
 
 def curve_views(protocol: Protocol) -> list[View]:
     """Every size under every cap. The summary's views are among them."""
-    sizes = summary_views(protocol)[: 1 + len(protocol.size_ranges)]
+    sizes = summary_views(protocol)[: size_view_count(protocol)]
     caps = [*smaller_caps(protocol), sizes[0].cap]
     return [View(size.smallest, size.largest, cap) for size in sizes for cap in caps]
 
@@ -71,7 +71,7 @@ def as_curves(figures: Figures, protocol: Protocol, classes: Classes) -> Curves:
     """From figures with samples, in the `curve_views`."""
     assert figures.samples is not None
     grid = INTERPOLATIONS[protocol.interpolation][1]
-    sizes, caps = 1 + len(protocol.size_ranges), 1 + len(smaller_caps(protocol))
+    sizes, caps = size_view_count(protocol), 1 + len(smaller_caps(protocol))
     shape = len(classes), sizes, caps, len(protocol.iou_thresholds)
     return Curves(
         precision=figures.samples.reshape(*shape, len(grid)).transpose(3, 4, 0, 1, 2),

@@ -83,7 +83,7 @@ class Scores:
         self.census = Census(self.predictions)
         self.ranked = rank_classes(scene, self.outcomes, workers)
         """By class and best first: positions in `scene.ranked`, not rows of `predictions`."""
-        ap_views = summary.ap_view_count(protocol)
+        ap_views = summary.size_view_count(protocol)
         self.figures = curves(scene, self.outcomes, self.ranked, workers, ap_views=ap_views)
 
         self.primary = f"mAP{span_name(protocol.iou_thresholds)}"

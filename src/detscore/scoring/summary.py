@@ -35,8 +35,8 @@ def summary_views(protocol: Protocol) -> list[View]:
     ]
 
 
-def ap_view_count(protocol: Protocol) -> int:
-    """Of the summary's views, so many come with AP. The smaller caps come with recall alone."""
+def size_view_count(protocol: Protocol) -> int:
+    """All sizes, and each size range. Of the views that follow, the summary needs only recall."""
     return 1 + len(protocol.size_ranges)
 
 
@@ -59,7 +59,7 @@ def size_figures(figures: Figures, protocol: Protocol) -> Iterator[ClassFigure]:
 
 def recall_figures(figures: Figures, protocol: Protocol) -> Iterator[ClassFigure]:
     recall = figures.recall.mean(axis=2)
-    for view, cap in enumerate(smaller_caps(protocol), ap_view_count(protocol)):
+    for view, cap in enumerate(smaller_caps(protocol), size_view_count(protocol)):
         yield ClassFigure(f"AR@{cap}", recall[:, view])
     yield ClassFigure(f"AR@{protocol.max_dets or 'all'}", recall[:, 0])
     if protocol.recall_by_iou:

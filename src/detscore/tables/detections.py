@@ -58,15 +58,18 @@ class Table:
         chosen: dict[str, Any] = {"record": np.ascontiguousarray(self.records[rows])}
         if not isinstance(rows, slice) and np.asarray(rows).dtype == bool:
             rows = np.flatnonzero(rows)
-        for field in fields(self):
-            column = getattr(self, field.name)
+        for name, column in self.by_field().items():
             if isinstance(column, np.ndarray):
                 # For rows of several numbers, `take` is several times faster than indexing.
                 part = column[rows] if isinstance(rows, slice) else column.take(rows, axis=0)
-                chosen[field.name] = np.ascontiguousarray(part)
+                chosen[name] = np.ascontiguousarray(part)
             elif isinstance(column, Masks | Ragged):
-                chosen[field.name] = column[rows]
+                chosen[name] = column[rows]
         return replace(self, **chosen)
+
+    def by_field(self) -> dict[str, Any]:
+        """Unlike `vars`, without what has been cached."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def records(self) -> Ints:

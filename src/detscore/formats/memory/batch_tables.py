@@ -22,7 +22,7 @@ from detscore.formats.memory.batches import (
 from detscore.formats.memory.image_dicts import TARGET_DEFAULTS, ImageRows
 from detscore.formats.memory.repeats import distinct_images
 from detscore.tables.arrays import Floats, recoded
-from detscore.tables.catalogs import Classes, Images, Key, in_key_order
+from detscore.tables.catalogs import Classes, Images, Key, in_key_order, known_sizes
 from detscore.tables.checks import checked_predictions, checked_truth
 from detscore.tables.detections import AnyTable, GroundTruth, ImageClasses, Predictions
 from detscore.tables.errors import InputError, listed, quoted
@@ -93,10 +93,9 @@ def _images(keys: list[Key], facts: list[dict[str, Any]]) -> Images:
     if not any(facts):
         return Images.of_keys(keys)
     sizes = np.array([[each.get(side, np.nan) for side in ("width", "height")] for each in facts])
-    sizes[~(sizes > 0).all(axis=1)] = np.nan
     crowding = [each.get("crowdIndex") for each in facts]
     attributes = {} if set(crowding) == {None} else {"crowdIndex": crowding}
-    return Images(keys, [each.get("file_name") for each in facts], sizes, attributes)
+    return Images(keys, [each.get("file_name") for each in facts], known_sizes(sizes), attributes)
 
 
 def _truth(

@@ -32,6 +32,8 @@ from detscore.tables.arrays import Floats, side_by_side
 from detscore.tables.errors import InputError
 from detscore.workers import Workers
 
+COST_OF_NUMBERING = 2  # A column of ids takes as long as so many of plain numbers.
+
 
 def read_parquet(
     paths: Sequence[str], pairs: Pairs, workers: Workers
@@ -62,21 +64,20 @@ def read_parquet(
         # Names and attributes mostly repeat, and would take many times their room in the file.
         texts = [field.name for field in rest if is_text(field.type)]
         coded = [title for title in texts if title not in plain[group.path]]
-        # Batches spare memory, but each would repeat the dictionaries, and split the lists.
+        # Batches spare memory. Only numbers come so: each would repeat a text's dictionary.
         size = ROWS_PER_BATCH if all(is_number(field.type) for field in rest) else group.size
         batches = group.batches([field.name for field in rest], size, coded)
         rests[group.path, group.number] = list(batches) if rest else []
 
-    jobs = [(2 * count, partial(number, title)) for title in numbered]
-    for group, start in zip(groups, starts, strict=True):
-        jobs.append(
-            (group.size * (len(schemas[group.path]) - len(taken)), partial(read_rest, group))
-        )
-        jobs += [
-            (group.size * numbers.shape[1], partial(_fill, numbers[start:], group, titles))
-            for titles, numbers in ready.numbers.items()
-        ]
-    # Each comes with about its cost. The long ones go first, so that all threads end together.
+    # Each job comes with the number of columns that it reads of one group, or its equal. The long
+    # ones go first, so that all threads end together, but the groups stay in order, for errors.
+    jobs = [(COST_OF_NUMBERING * len(groups), partial(number, title)) for title in numbered]
+    jobs += [(len(schemas[paths[0]]) - len(taken), partial(read_rest, group)) for group in groups]
+    jobs += [
+        (numbers.shape[1], partial(_fill, numbers[start:], group, titles))
+        for titles, numbers in ready.numbers.items()
+        for group, start in zip(groups, starts, strict=True)
+    ]
     jobs.sort(key=itemgetter(0), reverse=True)
     workers.map("Reading Parquet", lambda job: job[1](), jobs)
 

@@ -84,7 +84,7 @@ def _corners(sheet: Sheet, boxes_xywh: Floats) -> Floats | None:
 
 def with_missing_boxes(table: AnyTable, sheet: Sheet) -> AnyTable:
     """A row without a box takes the one around its mask or its keypoints."""
-    if not np.isnan(table.smallest_side):
+    if not np.isnan(table.smallest_side):  # The checks need it anyway, so this costs no pass.
         return table
     from detscore.tables.missing_boxes import with_boxes
 
