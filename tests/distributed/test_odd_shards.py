@@ -87,7 +87,10 @@ def test_names_of_any_type_in_folders_that_stand_for_a_column(client, tmp_path, 
         tags = pa.array([{"tag": name}] * 4, pa.struct({"tag": kind}))
         table = table.append_column("tags", [tags])
         (folder := tmp_path / f"category_id={label}").mkdir()
-        pq.write_table(table, folder / "part.parquet")
+        try:
+            pq.write_table(table, folder / "part.parquet")
+        except pa.ArrowNotImplementedError:
+            pytest.skip("this PyArrow cannot write the type")
     figures = outcome(tmp_path, client=client)
     assert figures == outcome(tmp_path)
     assert list(figures["per_class"]) == ["cat", "dog"]

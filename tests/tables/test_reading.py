@@ -87,7 +87,8 @@ def test_masks_and_poses(tmp_path, task):
     sizes = {"image_width": WIDTH, "image_height": HEIGHT}
     labels = pd.DataFrame(rows_of(truth["annotations"], truth)).assign(**sizes)
     for name, rows in (("gt.csv", labels), ("pred.csv", pd.DataFrame(found))):
-        rows.to_csv(tmp_path / name)
+        with np.errstate(invalid="ignore"):  # NumPy 1.24 warns when pandas spells NaN.
+            rows.to_csv(tmp_path / name)
     assert_same_figures(scene, (labels, arrow_of(found)))
     assert_same_figures(scene, (labels, pl.DataFrame(found)))
     assert_same_figures(scene, (tmp_path / "gt.csv", tmp_path / "pred.csv"))

@@ -88,7 +88,7 @@ def _naming_faults(path: str) -> Iterator[None]:
     try:
         yield
     except etree.XMLSyntaxError as error:
-        if re.search("XML_PARSE_HUGE|amplification", error.msg):
+        if re.search("XML_PARSE_HUGE|huge text node|amplification", error.msg):
             raise InputError(
                 f"{path}:{error.lineno} is past a limit on XML: 256 levels of nesting, 10 MB of "
                 "text in one place, or entity text many times the file's size."
