@@ -193,6 +193,12 @@ def test_a_prediction_that_counts_only_beyond_the_first_word_of_lanes_is_ranked(
     assert result.outcomes.required_objects(64).tolist() == [False, True]
 
 
+@pytest.mark.parametrize("area", [-1.0, np.nan])
+def test_a_largest_area_that_holds_no_object_is_refused(area):
+    with pytest.raises(InputError, match="largest_area must be 0 or more"):
+        replace(PROTOCOLS["coco"], largest_area=area)
+
+
 def test_all_point_curves_are_read_at_a_recall_and_not_past_it():
     precision = scored([SQUARE, FAR], [SQUARE], "voc").curves.precision[0, :, 0, 0, 0]
     assert precision.tolist() == [1] * 51 + [0] * 50

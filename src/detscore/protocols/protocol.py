@@ -125,6 +125,8 @@ class Protocol:
             raise InputError(f"--max-dets must be 1 or more, or none, not {self.max_dets}.")
         if self.sigmas is not None and not (self.sigmas and all(0 < s < inf for s in self.sigmas)):
             raise InputError(f"--sigmas must be numbers above 0, not {quoted(self.sigmas)}.")
+        if not self.largest_area >= 0:
+            raise InputError(f"largest_area must be 0 or more, not {self.largest_area}.")
         if len(self.size_ranges) > MAX_SIZE_RANGES:
             raise InputError(f"There are more size ranges than the limit of {MAX_SIZE_RANGES}.")
         for name, smallest, largest in self.size_ranges:
