@@ -5,7 +5,6 @@ from functools import partial
 from itertools import accumulate, chain
 from operator import itemgetter
 
-import numpy as np
 import pyarrow as pa
 
 from detscore.formats.tabular.buffers import (
@@ -28,7 +27,7 @@ from detscore.formats.tabular.roles import (
     find_roles,
     shape_roles,
 )
-from detscore.tables.arrays import Floats, side_by_side
+from detscore.tables.arrays import Floats, side_by_side, zeroed
 from detscore.tables.errors import InputError
 from detscore.workers import Workers
 
@@ -49,8 +48,7 @@ def read_parquet(
     *starts, count = accumulate((group.size for group in groups), initial=0)
     roles = find_roles(schemas[paths[0]].names, pairs)
     widths, numbered = _ready_columns(roles, [*schemas.values()])
-    # With huge pages, unlike `zeroed`: here, page faults would cost as much as the decoding.
-    ready = Ready({titles: np.empty((count, width)) for titles, width in widths.items()}, {})
+    ready = Ready({titles: zeroed((count, width)) for titles, width in widths.items()}, {})
     taken, shapes = [*chain(*widths), *numbered], [*map(roles.get, shape_roles(roles))]
     plain = {path: {*shapes, *delta_columns(path, footer)} for path, footer in footers.items()}
     rests: dict[tuple[str, int], list[pa.RecordBatch]] = {}
